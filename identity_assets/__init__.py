@@ -1,0 +1,1 @@
+"""GA4 identity resolution as a Dagster asset graph."""

@@ -1,0 +1,3 @@
+from identity_assets.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Raw events, the identity mapping and stitched events, each kept by day."""

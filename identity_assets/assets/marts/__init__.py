@@ -1,0 +1,1 @@
+"""Sessions, journeys and customers, each kept by person."""

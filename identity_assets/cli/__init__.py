@@ -1,0 +1,27 @@
+"""The `identity-assets` command. Each command imports what it needs when called, so `--help` is instant."""
+
+from pathlib import Path
+
+import click
+from dotenv import load_dotenv
+
+from identity_assets.cli import check, run
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="identity-assets")
+def cli() -> None:
+    """GA4 identity resolution on DuckDB or BigQuery.
+
+    Settings come from IDENTITY_* variables and from .env. Start with `identity-assets demo`.
+    """
+
+
+for command in (run.run, check.check):
+    cli.add_command(command)
+
+
+def main() -> None:
+    # For DAGSTER_HOME and Google's variables, as `dagster` itself does.
+    load_dotenv(Path(".env"), encoding="utf-8-sig")
+    cli()

@@ -1,0 +1,20 @@
+"""Failures that users can expect. Each message gives the cause and what to do."""
+
+
+class IdentityError(Exception):
+    """The work failed."""
+
+    exit_status = 1
+
+
+class SettingError(IdentityError):
+    """A call or a setting is wrong."""
+
+    exit_status = 2
+
+
+class OvertakenError(IdentityError):
+    """Another run wrote to the warehouse meanwhile, so this step must start again."""
+
+    def __init__(self) -> None:
+        super().__init__("Another run is writing to this warehouse. Run again when it has finished.")

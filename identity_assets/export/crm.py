@@ -1,0 +1,48 @@
+"""The optional CRM table: `user_id`, and columns named in IDENTITY_LINK_PARAMS."""
+
+from pathlib import Path
+
+import duckdb
+
+from identity_assets.errors import SettingError
+from identity_assets.export import coercion, readers
+from identity_assets.export.export_file import cursor
+from identity_assets.settings import BigQueryPath
+from identity_assets.warehouse.connection import Warehouse
+
+
+def read_crm(warehouse: Warehouse, place: Path | BigQueryPath) -> tuple[str, list[str]]:
+    """The table as a relation of text columns in the warehouse, and the link parameters that it has."""
+    if isinstance(place, BigQueryPath):
+        from identity_assets.export.bigquery import open_table
+
+        engine, name, columns = open_table(place, warehouse)
+        links = _links(warehouse, place, columns)
+        values = ", ".join(f"CAST(`{n}` AS STRING) AS `{n}`" for n in ["user_id", *links])
+        select = f"SELECT {values} FROM {name}"
+        return warehouse.engine.scratch(f"SELECT * FROM {warehouse.engine.receive(engine, select)}"), links
+
+    if not place.is_file():
+        raise SettingError(f"IDENTITY_CRM: there is no file {place}.")
+    with cursor() as connection:
+        scan = readers.scan(connection, place, "user_id")
+        links = _links(warehouse, place, list(scan.columns))
+        values = ", ".join(
+            f'{coercion.text(f"crm.{n}", scan.columns[n.lower()], n)} AS "{n}"' for n in ["user_id", *links]
+        )
+        try:
+            rows = connection.execute(f"SELECT {values} FROM {scan.sql} AS crm").to_arrow_reader().read_all()
+        except duckdb.Error as error:
+            raise readers.UnreadableFileError(place, error) from None
+    return warehouse.engine.upload(rows.to_reader()), links
+
+
+def _links(warehouse: Warehouse, place: object, columns: list[str]) -> list[str]:
+    wanted = warehouse.settings.link_params
+    links = [name for name in wanted if name.lower() in columns and name.lower() != "user_id"]
+    if "user_id" not in columns or not links:
+        raise SettingError(
+            f"IDENTITY_CRM: {place} needs the column user_id and at least one of {', '.join(wanted)}. "
+            f"It has {', '.join(columns)}."
+        )
+    return links

@@ -1,0 +1,1 @@
+"""Where the tables live. Everything above this package speaks GoogleSQL and knows no engine."""

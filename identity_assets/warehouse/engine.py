@@ -1,0 +1,106 @@
+"""What a back end provides. All SQL that passes through here is GoogleSQL."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from identity_assets.warehouse.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Row = dict[str, Any]
+
+
+class Engine(ABC):
+    """A relation, below, is anything that can follow FROM. Writes stay private until `commit`."""
+
+    days_per_statement: int
+    bytes_billed: int | None = None
+
+    @abstractmethod
+    def name(self, table: str) -> str:
+        """The table's full, quoted name."""
+
+    def ref(self, table: str) -> str:
+        """The table as it will be once the writes so far are committed."""
+        return self.name(table)
+
+    @abstractmethod
+    def columns(self, table: str) -> list[str]:
+        """The table's column names; none if it does not exist."""
+
+    @abstractmethod
+    def query(self, select: str) -> list[Row]: ...
+
+    def read(self, table: str) -> list[Row]:
+        """All of a small table."""
+        return self.query(f"SELECT * FROM {self.name(table)}")
+
+    def count(self, table: str) -> int:
+        """How many rows the table has. BigQuery answers this from metadata, at no cost."""
+        return int(self.query(f"SELECT COUNT(*) AS n FROM {self.name(table)}")[0]["n"])
+
+    @abstractmethod
+    def arrow(self, select: str) -> "pa.RecordBatchReader": ...
+
+    @abstractmethod
+    def create(self, table: Table) -> None:
+        """Create the table unless it exists."""
+
+    @abstractmethod
+    def define(self, ddl: str) -> None:
+        """Run a statement now, outside any transaction."""
+
+    @abstractmethod
+    def scratch(self, select: str) -> str:
+        """Keep the query's rows until the transaction ends, and return their relation."""
+
+    @abstractmethod
+    def upload(self, rows: "pa.RecordBatchReader") -> str:
+        """As `scratch`, for rows from outside."""
+
+    def receive(self, source: "Engine", select: str) -> str:
+        """A relation for a query that must run on `source`. Rows travel only if that is elsewhere."""
+        return f"(\n{select}\n)" if source is self else self.upload(source.arrow(select))
+
+    @abstractmethod
+    def write(self, statement: str) -> None:
+        """Add a statement to the transaction."""
+
+    def replace(self, table: Table, where: str, rows: str) -> None:
+        """Swap the rows that match `where` for those of the relation."""
+        self.write(f"DELETE FROM {self.name(table.name)} WHERE {where}")
+        self.write(f"INSERT INTO {self.name(table.name)} ({table.column_list}) SELECT * FROM {rows}")
+
+    def overwrite(self, table: Table, where: str, select: str) -> str:
+        """`replace`, for a bulky query that does not read `table`. Returns the new rows' relation."""
+        rows = self.scratch(select)
+        self.replace(table, where, rows)
+        return rows
+
+    @abstractmethod
+    def update(self, table: Table, where: str, rows: str, on: str, columns: Sequence[str]) -> None:
+        """Set columns from the relation. `on` matches `old`, the table, to at most one row of `new`."""
+
+    @abstractmethod
+    def commit(self, provided: str) -> None:
+        """Publish all writes at once. Raises OvertakenError unless the condition still holds."""
+
+    @abstractmethod
+    def rollback(self) -> None:
+        """Discard uncommitted writes and scratch rows."""
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Whatever is not committed within the block is discarded."""
+        try:
+            yield
+        finally:
+            self.rollback()
+
+    def insert(self, table: Table, rows: Iterable[str]) -> None:
+        """Add rows, each given as a list of literals."""
+        if values := ", ".join(f"({row})" for row in rows):
+            self.write(f"INSERT INTO {self.name(table.name)} ({table.column_list}) VALUES {values}")

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from identity_assets_tests.support.project import Project
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Keeps the developer's own settings, `.env` and Dagster instance out of every test."""
+    for name in list(os.environ):
+        if name.startswith("IDENTITY_") or name == "DAGSTER_HOME":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def local(tmp_path):
+    """A project on files and DuckDB."""
+    return Project(tmp_path / "local")
+
+
+@pytest.fixture(params=["duckdb"])
+def new_project(request, tmp_path_factory):
+    """Makes empty projects, on each engine in turn."""
+    return lambda: Project(tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture
+def project(new_project):
+    """A project on each engine in turn."""
+    return new_project()
