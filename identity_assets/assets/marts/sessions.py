@@ -23,7 +23,7 @@ SESSIONS = Table(
         Column("landing_page", Type.STRING, "The first known `page_location`."),
         Column("device_category", Type.STRING, "The first known."),
         Column("country", Type.STRING, "The first known."),
-        Column("source", Type.STRING, "From the first event that names a source or medium; else `(direct)`."),
+        Column("source", Type.STRING, "From the first event with a source, medium or ad click; else `(direct)`."),
         Column("medium", Type.STRING, "From the same event; else `(none)`."),
         Column("campaign", Type.STRING, "From the same event."),
         Column("channel", Type.STRING, "GA4's default channel group."),
