@@ -28,16 +28,20 @@ class History:
         self.rules = reference.Rules(**rules)
         self.crm = []
         self.source, self.loaded = {}, {}
+        self.pending = set()
+        self.has_lost_shards = False
 
     def deliver(self, *events):
         self.project.deliver(*events)
         self.source |= {e.day: [other for other in events if other.day == e.day] for e in events}
+        self.pending |= {event.day for event in events}
 
     def remove(self, number):
         # A source with no shard at all is an error.
         if number in self.source and len(self.source) > 1:
             self.project.remove_shard(f"events_{day(number):%Y%m%d}")
             del self.source[number]
+            self.has_lost_shards = True
 
     def change(self, **rules):
         self.rules = replace(self.rules, **rules)
@@ -45,11 +49,11 @@ class History:
     def run(self, tables=7, again=None, full_refresh=False):
         """Build the first so many tables, and one day again even if it has not changed."""
         self._configure()
-        changed = [number for number, events in self.source.items() if events != self.loaded.get(number)]
-        self.project.build(days=again and [*changed, again], models=MODELS[:tables], full_refresh=full_refresh)
-        # A day whose shard is gone keeps its rows, but cannot get back a parameter that is no longer carried.
+        self.project.build(days=again and [*self.pending, again], models=MODELS[:tables], full_refresh=full_refresh)
+        self.pending = set()
+        # A day whose shard is gone keeps its rows, with only the parameters that were carried when it was read.
         carried = {"session_engaged", *self.rules.event_params, *self.rules.link_params}
-        self.loaded = {n: [_keeping(carried, e) for e in events] for n, events in self.loaded.items()} | self.source
+        self.loaded |= {n: [_keeping(carried, e) for e in events] for n, events in self.source.items()}
         if tables == len(MODELS):
             self._compare()
 
@@ -61,7 +65,15 @@ class History:
     def _compare(self):
         expected = reference.tables([e for events in self.loaded.values() for e in events], self.rules, self.crm)
         for name, rows in self.project.snapshot().items():
-            assert rows == expected[name], name
+            if name == "raw_ga4_events" and self.has_lost_shards:
+                # It also keeps columns that are no longer asked for, if they cannot be read again.
+                rows = [{column: row[column] for column in expected[name][0]} for row in rows]
+            assert _sorted(rows) == _sorted(expected[name]), name
+
+
+def _sorted(rows):
+    """A column that was added later comes last, so the order must not depend on the columns' order."""
+    return sorted(rows, key=lambda row: [str(row[column]) for column in sorted(row)])
 
 
 def _keeping(names, event):

@@ -7,12 +7,12 @@ __all__ = ["Rules", "tables"]
 
 
 def tables(events, rules, crm=()):
-    """All seven tables by name, in the form and order of `Project.snapshot`. `crm` is a list of dicts."""
+    """All seven tables by name. Each is a list of dicts in no set order, as is `crm`."""
     raw = [core.raw_row(event, rules) for event in events]
     stitched = core.stitched_events(raw, rules)
     visits = sessions.sessions(stitched, rules)
     visitors = customers.identity_resolved(stitched, rules, crm)
-    found = {
+    return {
         "raw_ga4_events": raw,
         "identity_mapping": core.identity_mapping(raw, rules),
         "stitched_events": stitched,
@@ -21,4 +21,3 @@ def tables(events, rules, crm=()):
         "identity_resolved": visitors,
         "customer_360": customers.customer_360(stitched, visits, visitors, rules),
     }
-    return {name: sorted(rows, key=repr) for name, rows in found.items()}

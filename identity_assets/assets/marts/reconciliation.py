@@ -20,7 +20,10 @@ def reconciles(person: str = "resolved_user_id", *, needs_session: bool = False)
         amounts["due"] = amounts["eligible"] - amounts["repeated transactions"]
 
         def totals(line: str) -> str:
-            return f"{events[line]:,} events and {amounts[line] / 1e6:,.2f} revenue"
+            revenue = f"{amounts[line] / 1e6:,.2f} revenue"
+            if line == "repeated transactions":  # Their events stay in the table.
+                return revenue
+            return f"{events[line]:,} event{'' if events[line] == 1 else 's'} and {revenue}"
 
         left_out = "; ".join(f"{r}: {totals(r)}" for r in _REASONS if events[r] or amounts[r]) or "nothing"
         message = f"It has {totals('in the table')}. Left out: {left_out}."
