@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from dotenv import load_dotenv
 
-from identity_assets.cli import check, run
+from identity_assets.cli import check, forget, demo, run
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -17,7 +17,7 @@ def cli() -> None:
     """
 
 
-for command in (run.run, check.check):
+for command in (demo.demo, run.run, check.check, forget.forget):
     cli.add_command(command)
 
 

@@ -1,0 +1,24 @@
+import click
+
+from identity_assets.cli.options import expected_failures
+from identity_assets.cli.terminal import say, show
+
+
+@click.command()
+@click.option("--warehouse", help="A DuckDB file, or bigquery://PROJECT/DATASET, in place of the demo's own file.")
+def demo(warehouse: str | None) -> None:
+    """Make a sample export that ends today, run everything on it, and show what stitching found."""
+    from identity_assets import runs
+    from identity_assets.cli.summary import show_run
+    from identity_assets.demo import shards
+    from identity_assets.demo.environment import demo_settings, shell_line
+    from identity_assets.settings import DEMO_EXPORT
+    from identity_assets.warehouse.connection import Warehouse
+
+    with expected_failures():
+        settings = demo_settings(warehouse)
+        say(f"Simulating a shop's GA4 export in {DEMO_EXPORT}")
+        shards.write(DEMO_EXPORT, settings.today(), settings.timezone)
+        with Warehouse(settings, say) as it:
+            show_run(runs.run(it), it)
+    show(f"\nOpen the asset graph:\n  {shell_line('dagster dev -m identity_assets.definitions', settings)}")

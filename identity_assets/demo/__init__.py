@@ -1,0 +1,1 @@
+"""The sample export: a simulated shop that knows who really caused each event."""
