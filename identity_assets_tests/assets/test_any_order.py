@@ -137,7 +137,7 @@ def test_any_history_ends_in_the_tables_of_the_model(new_project, strategy):
     @given(seeds, st.permutations(DAYS), st.lists(turns, min_size=length, max_size=length))
     def play(seed, arrival, turns):
         history = History(new_project(), strategy=strategy, link_params=tuple(LINKS))
-        history.deliver(*(event for event in random_events(seed) if event.day in arrival[length - 1 :][:3]))
+        history.deliver(*(event for event in random_events(seed) if event.day in arrival[-3:]))
         history.run()
         # Each turn brings the next day, early or late, and may rewrite others.
         for number, (turn, due) in enumerate(zip(turns, arrival, strict=False), 1):

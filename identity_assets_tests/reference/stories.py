@@ -20,13 +20,13 @@ _CAMPAIGNS = [None, None, "spring", "(organic)", "cross-network"]
 
 
 def random_events(seed):
-    """Some dozens of events, on each of `DAYS`."""
+    """About a hundred events, some on each of `DAYS`."""
     random = Random(seed)
-    sign_in_rate, link_rate = random.choice([0.1, 0.3, 0.6]), random.choice([0.03, 0.1, 0.25])
+    sign_in_rate, link_rate = random.choice([0.1, 0.3, 0.5]), random.choice([0.03, 0.08, 0.2])
     events = []
     for day in DAYS:
-        for _ in range(random.randint(2, 4)):
-            device = random.choice([*DEVICES, *GUEST_DEVICES, None, "", " d1 "])
+        # One device is busy every day, so that a new day has old events on a shared device to move.
+        for device in ["d1", "d1", *random.choices([*DEVICES, *GUEST_DEVICES, None, "", " d2 "], k=4)]:
             # Days in a row share their session IDs, so sessions cross midnight.
             session = day // 10 * 10 + random.randint(1, 3)
             for _ in range(random.randint(1, 4)):
@@ -51,6 +51,8 @@ def _event(random, day, device, session, sign_in_rate, link_rate):
     if device not in GUEST_DEVICES and (signed_in := sometimes(sign_in_rate, [*USERS, "\tA\u00a0", "d2"])):
         user = signed_in
     params = {name: sometimes(link_rate, [*values, f" {values[0]}", "unknown"]) for name, values in LINKS.items()}
+    if device in GUEST_DEVICES and random.random() < 0.15:
+        params["lead"] = "guests only"  # Otherwise nearly every group would have an account.
     params |= {"plan": sometimes(0.3, ["free", 2]), "session_engaged": sometimes(0.3, ["0", "1", 1])}
     name = random.choice(["page_view", "page_view", "session_start", "purchase", "click"])
     is_sale = name == "purchase" or random.random() < 0.05
