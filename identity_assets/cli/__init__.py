@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from dotenv import load_dotenv
 
-from identity_assets.cli import check, forget, demo, run
+from identity_assets.cli import audit, check, demo, explain, forget, report, run
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -17,7 +17,7 @@ def cli() -> None:
     """
 
 
-for command in (demo.demo, run.run, check.check, forget.forget):
+for command in (demo.demo, run.run, check.check, explain.explain, audit.audit, report.report, forget.forget):
     cli.add_command(command)
 
 

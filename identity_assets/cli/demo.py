@@ -1,5 +1,8 @@
+import shlex
+
 import click
 
+from identity_assets.cli import report
 from identity_assets.cli.options import expected_failures
 from identity_assets.cli.terminal import say, show
 
@@ -12,6 +15,7 @@ def demo(warehouse: str | None) -> None:
     from identity_assets.cli.summary import show_run
     from identity_assets.demo import shards
     from identity_assets.demo.environment import demo_settings, shell_line
+    from identity_assets.insights.explanation import example_id
     from identity_assets.settings import DEMO_EXPORT
     from identity_assets.warehouse.connection import Warehouse
 
@@ -21,4 +25,12 @@ def demo(warehouse: str | None) -> None:
         shards.write(DEMO_EXPORT, settings.today(), settings.timezone)
         with Warehouse(settings, say) as it:
             show_run(runs.run(it), it)
-    show(f"\nOpen the asset graph:\n  {shell_line('dagster dev -m identity_assets.definitions', settings)}")
+            show()
+            report.write_and_show(it, DEMO_EXPORT.parent / report.DEFAULT_OUTPUT)
+            example = example_id(it)
+    commands = {"Open the asset graph": "dagster dev -m identity_assets.definitions"}
+    if example:
+        commands["See how one person was stitched"] = f"identity-assets explain {shlex.quote(example)}"
+    commands["Look for suspect IDs"] = "identity-assets audit"
+    for purpose, command in commands.items():
+        show(f"\n{purpose}:\n  {shell_line(command, settings)}")

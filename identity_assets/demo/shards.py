@@ -13,11 +13,11 @@ from identity_assets.settings import DEMO_MARKER, days_between
 DAYS = 60
 
 
-def write(folder: Path, today: date, zone: ZoneInfo, days: int = DAYS) -> list[Path]:
+def write(folder: Path, today: date, zone: ZoneInfo) -> list[Path]:
     """Add the shards that the folder lacks, from its first day to today. Returns them."""
     _claim(folder)
     present = [date.fromisoformat(path.stem[-8:]) for path in folder.glob(f"events_*{'[0-9]' * 8}.parquet")]
-    wanted = {day: _shard(folder, day) for day in days_between(min([today - timedelta(days - 1), *present]), today)}
+    wanted = {day: _shard(folder, day) for day in days_between(min([today - timedelta(DAYS - 1), *present]), today)}
     wanted[today] = _shard(folder, today, "events_intraday")
     missing = {day: path for day, path in wanted.items() if not path.exists()}
     for day, table in events.by_day(min(missing), max(missing), zone) if missing else []:

@@ -116,7 +116,7 @@ def _journey(
             second=pick(random, HOURS) * 3600 + random.randrange(3600),
             traffic=pick(random, RETURN if number else DISCOVERY),
             signs_in=signs_in,
-            buys=random.random() < (0.3 if signs_in else 0.04 * may_buy_as_guest),
+            buys=random.random() < (0.3 if signs_in else 0.07 * may_buy_as_guest),
             seed=random.getrandbits(32),
         )
         day += timedelta(1 + int(random.expovariate(1 / 5)))

@@ -1,0 +1,1 @@
+"""Questions about what was stitched. They only read, and they never import Dagster."""

@@ -1,0 +1,12 @@
+-- The devices of a user or device, and the days on which those were used. `people` is any table of who was where.
+WITH own AS (
+  SELECT DISTINCT event_date, user_pseudo_id
+  FROM {{ ref(people) }}
+  WHERE {{ on_days(days) }} AND resolved_user_id = {{ id | literal }}
+)
+
+SELECT event_date, user_pseudo_id FROM own
+UNION DISTINCT
+SELECT event_date, user_pseudo_id
+FROM {{ ref('_device_days') }}
+WHERE {{ on_days(days) }} AND (user_pseudo_id = {{ id | literal }} OR user_pseudo_id IN (SELECT user_pseudo_id FROM own))
