@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import duckdb
-
 from identity_assets.errors import SettingError
 from identity_assets.export import coercion, readers
 from identity_assets.export.export_file import cursor
@@ -27,12 +25,10 @@ def read_crm(warehouse: Warehouse, place: Path | BigQueryPath) -> tuple[str, lis
     with cursor() as connection:
         scan = readers.scan(connection, place, "user_id")
         links = _links(warehouse, place, list(scan.columns))
-        values = ", ".join(
-            f'{coercion.text(f"crm.{n}", scan.columns[n.lower()], n)} AS "{n}"' for n in ["user_id", *links]
-        )
+        values = ", ".join(f'{coercion.identifier(scan, n.lower())} AS "{n}"' for n in ["user_id", *links])
         try:
-            rows = connection.execute(f"SELECT {values} FROM {scan.sql} AS crm").to_arrow_reader().read_all()
-        except duckdb.Error as error:
+            rows = connection.sql(f"SELECT {values} FROM {scan.sql}").to_arrow_table()
+        except readers.READ_ERRORS as error:
             raise readers.UnreadableFileError(place, error) from None
     return warehouse.engine.upload(rows.to_reader()), links
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -15,6 +16,7 @@ from identity_assets.export.schema import FIELDS, REQUIRED
 from identity_assets.warehouse.duckdb import quote
 
 _FIRST_POSSIBLE_DAY = date(2005, 1, 1)
+_LAST_POSSIBLE_TIMESTAMP = 10**16  # In the year 2286.
 
 
 class ExportFile:
@@ -24,7 +26,7 @@ class ExportFile:
             self._scan = readers.scan(connection, path, "event_date", coercion.json_shapes(extra_params))
         required = [*REQUIRED, "ga_session_id"] if self._is_flat_csv else REQUIRED
         if missing := [name for name in required if name not in self._scan.columns]:
-            raise UnreadableFileError(path, f"it is not a GA4 event export: it lacks {', '.join(missing)}")
+            raise self._lacks(*missing)
         self._projection = coercion.projection(self._scan, extra_params)
         self._spellings = self._survey()
         self.days = sorted(set(self._spellings.values())) or self._days_when_empty()
@@ -48,43 +50,75 @@ class ExportFile:
         """Each way in which `event_date` is written, with its day."""
         timestamp = coercion.field_value(self._scan, FIELDS[0])
         # Spreadsheets save rows of empty cells.
-        is_row = "concat(*COLUMNS(*)) != ''" if self._scan.format == "csv" else "true"
+        is_row = "trim(concat(*COLUMNS(*))) != ''" if self._scan.format == "csv" else "true"
+        # JSON has no header, so only its values show which columns it has.
+        is_json = self._scan.format == "json"
         groups = self._fetch(
-            f"SELECT CAST(event_date AS VARCHAR), {coercion.event_date(self._scan)}, undated, latest FROM ("
-            f"SELECT event_date, count(*) - count({timestamp}) AS undated, max({timestamp}) AS latest "
-            f"FROM {self._scan.sql} WHERE {is_row} GROUP BY event_date)"
+            f"SELECT CAST(event_date AS VARCHAR), {coercion.event_date(self._scan)}, * EXCLUDE (event_date) FROM ("
+            f"SELECT event_date, count(*) - count(moment), min(moment), max(moment), count(name), count(device) FROM ("
+            f"SELECT event_date, {timestamp} AS moment, "
+            f"{'event_name' if is_json else 1} AS name, {'user_pseudo_id' if is_json else 1} AS device "
+            f"FROM {self._scan.sql} WHERE {is_row}) GROUP BY event_date)"
         )
-        for text, day, undated, latest in groups:
-            if problem := _problem(text, day, undated, latest):
+        spellings = [_Spelling(*group) for group in groups]
+        for spelling in spellings:
+            if problem := spelling.problem():
                 raise UnreadableFileError(self.path, problem)
-        return {text: day for text, day, _, _ in groups}
+        days = {spelling.text: spelling.day for spelling in spellings if spelling.text and spelling.day}
+        if days and not any(spelling.names for spelling in spellings):
+            raise self._lacks("event_name")
+        if days and not any(spelling.devices for spelling in spellings) and self._has_sessions():
+            raise self._lacks("user_pseudo_id")
+        return days
+
+    def _has_sessions(self) -> bool:
+        """Events without consent have no device, but then they have no session either."""
+        is_session = "p.key = 'ga_session_id' AND coalesce(p.value.string_value, p.value.int_value::VARCHAR) != ''"
+        events = f"SELECT {self._projection} FROM {self._scan.sql}"
+        return bool(self._fetch(f"FROM (SELECT unnest(event_params) AS p FROM ({events})) WHERE {is_session} LIMIT 1"))
+
+    def _lacks(self, *columns: str) -> UnreadableFileError:
+        return UnreadableFileError(self.path, f"it is not a GA4 event export: it lacks {', '.join(columns)}")
 
     def _days_when_empty(self) -> list[date]:
         # A header proves that the writer meant it; JSON without rows may be a failed download.
-        day = date_in_name(self.path)
-        if self._scan.format == "json" or not day:
+        if self._scan.format == "json":
             raise UnreadableFileError(self.path, "it holds no events")
-        return [day]
+        return [day] if (day := date_in_name(self.path)) else []
 
-    def _fetch(self, sql: str) -> list[tuple]:  # type: ignore[type-arg]
+    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         try:
             with cursor() as connection:
                 return connection.execute(sql).fetchall()
-        except duckdb.Error as error:
+        except readers.READ_ERRORS as error:
             raise UnreadableFileError(self.path, error) from None
 
 
-def _problem(text: str | None, day: date | None, undated: int, latest: int) -> str | None:
-    if text is None:
-        return "it is not a GA4 event export, or is damaged: some rows have no event_date"
-    if not (day and _FIRST_POSSIBLE_DAY <= day <= date.today() + timedelta(366)):
-        return f"event_date {text!r} is not a possible date; write dates as YYYYMMDD or YYYY-MM-DD"
-    if undated:
-        return f"event_timestamp is missing from {undated} of its rows"
-    for unit, per_second in [("seconds", 1), ("milliseconds", 10**3), ("nanoseconds", 10**9)]:
-        if abs(latest / per_second / 86_400 - (day - date(1970, 1, 1)).days) < 7:
-            return f"event_timestamp {latest} is in {unit}; save it in microseconds, as GA4 exports it"
-    return None
+class _Spelling(NamedTuple):
+    """The rows of a file that write `event_date` in one way."""
+
+    text: str | None
+    day: date | None
+    undated: int
+    earliest: int
+    latest: int
+    names: int
+    devices: int
+
+    def problem(self) -> str | None:
+        if self.text is None:
+            return "it is not a GA4 event export, or is damaged: some rows have no event_date"
+        if not (isinstance(self.day, date) and _FIRST_POSSIBLE_DAY <= self.day <= date.today() + timedelta(366)):
+            return f"event_date {self.text[:60]!r} is not a possible date; write dates as YYYYMMDD or YYYY-MM-DD"
+        if self.undated:
+            return f"event_timestamp is missing from {self.undated} of its rows"
+        for timestamp in (self.earliest, self.latest):
+            for unit, per_second in [("seconds", 1), ("milliseconds", 10**3), ("nanoseconds", 10**9)]:
+                if abs(timestamp / per_second / 86_400 - (self.day - date(1970, 1, 1)).days) < 7:
+                    return f"event_timestamp {timestamp} is in {unit}; save it in microseconds, as GA4 exports it"
+            if not 0 <= timestamp < _LAST_POSSIBLE_TIMESTAMP:
+                return f"event_timestamp {timestamp} is not a possible time"
+        return None
 
 
 @lru_cache(maxsize=2**14)

@@ -49,7 +49,10 @@ class FileExport(Export):
             return [Shard(day, name, current, len(days)) for day in days]
 
         with ThreadPoolExecutor(4) as pool:
-            return [shard for found in pool.map(shards_of, find(self._source, self._settings)) for shard in found]
+            shards = [shard for found in pool.map(shards_of, find(self._source, self._settings)) for shard in found]
+        if not shards:
+            raise IdentityError(f"{self._source} holds no events. Nothing was changed. Check IDENTITY_SOURCE.")
+        return shards
 
     def relation(self, shards: Sequence[Shard]) -> str:
         return self.engine.view(" UNION ALL ".join(f.select(days) for f, days in self._files(shards).items()))
@@ -86,22 +89,23 @@ def find(source: Path, settings: Settings) -> list[Path]:
         advice = "Run `identity-assets demo`, or set" if source == DEMO_EXPORT else "Check --source or"
         raise SettingError(f"There is no export at {source}. {advice} IDENTITY_SOURCE.")
     ours = {place.resolve() for place in (settings.warehouse, settings.crm) if isinstance(place, Path)}
-    paths = [path for path in _walk(source, set()) if path.resolve() not in ours]
+    # DuckDB keeps its log and its spill folder beside the warehouse.
+    paths = list(_walk(source, {Path(f"{place}{suffix}") for place in ours for suffix in ("", ".wal", ".tmp")}))
     if not paths:
         raise IdentityError(f"{source} holds no event files. Nothing was changed. Check IDENTITY_SOURCE.")
     return paths
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, passed: set[Path]) -> Iterator[Path]:
     # Path.rglob would pass over linked and unreadable folders without a word.
-    visited.add(folder.resolve())
+    passed.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if _NOT_EVENTS.fullmatch(path.name):
+        if _NOT_EVENTS.fullmatch(path.name) or path.resolve() in passed:
             continue
-        if not path.is_dir():
+        if path.is_dir():
+            yield from _walk(path, passed)
+        else:
             yield path
-        elif path.resolve() not in visited:
-            yield from _walk(path, visited)
 
 
 def first_days(source: Path, settings: Settings) -> Iterator[date]:
@@ -110,4 +114,4 @@ def first_days(source: Path, settings: Settings) -> Iterator[date]:
         for path in find(source, settings):
             with suppress(IdentityError):
                 named = date_in_name(path)
-                yield named or open_file(path, version(path), settings.carried_params).days[0]
+                yield from [named] if named else open_file(path, version(path), settings.carried_params).days[:1]

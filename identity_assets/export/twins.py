@@ -13,8 +13,9 @@ _TWINS = """
 WITH events AS MATERIALIZED (
     SELECT
         file, event_date, event_timestamp, count(*) AS copies,
-        hash(event_timestamp, event_name, nullif(user_pseudo_id, '')) AS event
-    FROM ({events})
+        hash(event_timestamp, event_name, nullif(user_pseudo_id, ''){details}) AS event
+    -- In milliseconds, because some tools save no more.
+    FROM (SELECT * REPLACE (event_timestamp // 1000 AS event_timestamp) FROM ({events}))
     GROUP BY ALL
 ),
 files AS (
@@ -39,18 +40,36 @@ WHERE (matched = a.total AND matched = b.total) OR (moments > 1 AND 2 * shared >
     WHERE file = one AND events.event_date = pairs.event_date AND event_timestamp BETWEEN b.since AND b.until
 ))
 ORDER BY ALL
-LIMIT 1
 """
+
+# What else tells look-alike events apart. A copy may have left any of these out.
+_DETAILS = [
+    "batch_page_id",
+    "batch_ordering_id",
+    "batch_event_index",
+    "[p.value.string_value FOR p IN event_params IF p.key = 'page_location'][1]",
+]
 
 
 def refuse(engine: DuckDB, days_by_file: Mapping[ExportFile, Sequence[date]]) -> None:
     """Raise if two of the files hold the same events."""
     files = list(days_by_file)
-    events = " UNION ALL ".join(
-        f"SELECT {number} AS file, * FROM ({file.select(days_by_file[file])})" for number, file in enumerate(files)
-    )
-    for one, other, day in engine.run(_TWINS.format(events=events)).fetchall():
-        raise IdentityError(
-            f"{files[one].path} and {files[other].path} hold the same events of {day}, which would count "
-            "twice.\nNothing was changed. Remove one of them, then run again."
-        )
+    for one, other, day in _alike(engine, [file.select(days) for file, days in days_by_file.items()]):
+        # Details are slow to read, so only suspects are asked for them.
+        pair = [files[one].select([day]), files[other].select([day])]
+        if _alike(engine, pair, _common_details(engine, pair)):
+            raise IdentityError(
+                f"{files[one].path} and {files[other].path} hold the same events of {day}, which would count "
+                "twice.\nNothing was changed. Remove one of them, then run again."
+            )
+
+
+def _alike(engine: DuckDB, selects: Sequence[str], details: Sequence[str] = ()) -> list[tuple[int, int, date]]:
+    events = " UNION ALL ".join(f"SELECT {number} AS file, * FROM ({select})" for number, select in enumerate(selects))
+    return engine.run(_TWINS.format(events=events, details="".join(f", {d}" for d in details))).fetchall()
+
+
+def _common_details(engine: DuckDB, pair: Sequence[str]) -> list[str]:
+    counts = ", ".join(f"count({detail})" for detail in _DETAILS)
+    one, other = (engine.run(f"SELECT {counts} FROM ({select})").fetchall()[0] for select in pair)
+    return [detail for detail, *found in zip(_DETAILS, one, other, strict=True) if all(found)]
