@@ -1,12 +1,62 @@
 # Each target installs what it needs, into folders that git ignores.
 PYTHON ?= python3
-BIN := .venv/bin
-INSTALLED := .venv/.installed
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+READY := .venv/.ready
 
 export DAGSTER_DISABLE_TELEMETRY := 1
+export PATH := $(BIN):$(PATH)
 
-$(INSTALLED): pyproject.toml
+DEMO := IDENTITY_SOURCE=identity-demo/export IDENTITY_WAREHOUSE=identity-demo/demo.duckdb
+
+.PHONY: install demo dev test test-bigquery test-browser lint docs bench
+
+install: $(READY)
+
+demo: $(READY)
+	$(DEMO) identity-assets demo
+
+# DAGSTER_HOME keeps the history, so the UI opens with the demo's run in it.
+dev: export DAGSTER_HOME := $(CURDIR)/.dagster
+dev: $(READY)
+	mkdir -p .dagster && cp dagster.yaml .dagster/
+	$(DEMO) identity-assets demo
+	$(DEMO) identity-assets run --full-refresh
+	$(DEMO) dagster dev --host 127.0.0.1
+
+test: $(READY)
+	pytest --numprocesses auto
+
+test-bigquery: $(READY) .venv-emulator/.ready
+	pytest --numprocesses auto -m bigquery
+
+test-browser: $(READY)
+	@command -v chromium >/dev/null || { echo "Put Chromium on PATH as chromium (apt install chromium)."; exit 2; }
+	pytest -m browser
+
+lint: $(READY)
+	ruff check . && ruff format --check . && mypy
+
+docs: $(READY)
+	python -m identity_assets_tests.docs.tables > docs/tables.md
+
+bench: $(READY) .venv-dbt/.ready
+	python -m identity_assets_tests.benchmarks.versus_dbt $(ARGS)
+
+$(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet uv
+	$(INSTALL) --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+# The emulator needs Python 3.13: one from pyenv, else from PATH or uv's own download.
+.venv-emulator/.ready: | $(READY)
+	$(BIN)/uv venv --quiet --clear .venv-emulator \
+		--python $(firstword $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/3.13*/bin/python) 3.13)
+	$(INSTALL) --python .venv-emulator/bin/python local-bigquery==0.4.0
+	touch $@
+
+.venv-dbt/.ready: | $(READY)
+	$(BIN)/uv venv --quiet --clear .venv-dbt --python $(BIN)/python
+	$(INSTALL) --python .venv-dbt/bin/python 'dbt-core<1.12' dbt-duckdb
 	touch $@

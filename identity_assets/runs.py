@@ -62,6 +62,8 @@ def execute(
         resolved = definitions.resolve_job_def(job.name)
     except dg.DagsterError as error:
         raise SettingError(f"--select: {error.__cause__ or error}") from None
+    if not resolved.nodes:
+        raise SettingError("--select matches no asset.")
     if resolved.partitions_def:
         tags = {**tags, **range_tags([day])}
     with _instance() as instance:

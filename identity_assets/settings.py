@@ -34,6 +34,10 @@ class BigQueryPath:
     dataset: str
     table: str | None = None
 
+    @property
+    def dataset_id(self) -> str:
+        return f"{self.project}.{self.dataset}"
+
     def __str__(self) -> str:
         return "bigquery://" + "/".join(filter(None, [self.project, self.dataset, self.table]))
 
@@ -95,6 +99,7 @@ class Settings(BaseSettings):
     lock_wait_seconds: float = Field(120, ge=0)
     memory_limit: Annotated[ByteSize, Field(ge=10**8)] | None = None
     max_bytes_billed: ByteSize = Field(ByteSize(2**40), ge=1)
+    gcp_project: str | None = None
     gcp_credentials: SecretStr | None = None
 
     @classmethod

@@ -27,10 +27,28 @@ def local(tmp_path):
     return Project(tmp_path / "local")
 
 
-@pytest.fixture(params=["duckdb"])
+@pytest.fixture(scope="session")
+def bigquery_session(tmp_path_factory):
+    # Imported here so that the other tests do not wait for Google's libraries.
+    from identity_assets_tests.bigquery import service
+
+    with service.start(tmp_path_factory.mktemp("emulator")) as started:
+        yield started
+
+
+@pytest.fixture
+def service(bigquery_session):
+    yield bigquery_session
+    bigquery_session.clean_up()
+
+
+@pytest.fixture(params=["duckdb", pytest.param("bigquery", marks=pytest.mark.bigquery)])
 def new_project(request, tmp_path_factory):
     """Makes empty projects, on each engine in turn."""
-    return lambda: Project(tmp_path_factory.mktemp("project"))
+    if request.param == "duckdb":
+        return lambda: Project(tmp_path_factory.mktemp("project"))
+    service = request.getfixturevalue("service")
+    return lambda: service.new_project(tmp_path_factory.mktemp("project"))
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ class Step(Change):
     ) -> None:
         super().__init__(warehouse)
         self.model = model
+        self.engine.label = model.name
         self.settings = warehouse.settings
         self.tables = model.tables(self.settings)
         self.table = self.tables[0]
@@ -51,6 +52,11 @@ class Step(Change):
         self.rows = self.model.build(self)
         follows = self.model.follows.name if self.model.follows else None
         self.record(self.model.name, fingerprint, follows, is_rebuild=self.is_rebuild)
+
+    def publish(self) -> None:
+        super().publish()
+        for table in self.tables:
+            self.drop_unused_columns(table, self.loaded_days)
 
     def examine_published(self) -> None:
         """Point the checks at all of the published table."""

@@ -34,12 +34,12 @@ def expected_failures() -> Iterator[None]:
 
 
 @contextmanager
-def opened(source: object, warehouse: object, *, write: bool = False) -> Iterator["Warehouse"]:
+def opened(source: object, warehouse: object, *, write: bool = False, create: bool = True) -> Iterator["Warehouse"]:
     from identity_assets.settings import Settings
     from identity_assets.warehouse.connection import Warehouse
 
     with (
         expected_failures(),
-        Warehouse(Settings.load(source=source, warehouse=warehouse), say, write=write) as it,
+        Warehouse(Settings.load(source=source, warehouse=warehouse), say, write=write, create=create) as it,
     ):
         yield it

@@ -25,10 +25,8 @@ class Change:
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
         self.engine = warehouse.engine
-        self.engine.rollback()  # A step that Dagster abandoned must not ride along with this one.
         self.state = state.read(self.engine)
         self.revision = self.state.revision + 1
-        self._tables: list[Table] = []
         self._billed_before = warehouse.bytes_billed or 0
 
     @property
@@ -40,7 +38,6 @@ class Change:
         """Give the table its declared columns. Returns whether it was there before."""
         name = self.engine.name(table.name)
         present = {column.lower() for column in self.engine.columns(table.name)}
-        self._tables.append(table)
         if not present:
             self.engine.create(table)
             return False
@@ -99,8 +96,7 @@ class Change:
     def log_days(self, table: str, days: Iterable[date]) -> None:
         """Tell the table's followers that these whole days changed."""
         if self.state.followers(table):
-            rows = (", ".join(map(literal, [table, self.revision, day, None])) for day in days)
-            self.engine.insert(CHANGES, rows)
+            self.engine.insert(CHANGES, [(table, self.revision, day, None) for day in days])
 
     def log_ids(self, table: str, select: str) -> None:
         """Tell the table's followers what changed, as rows of `event_date` and `id`."""
@@ -129,16 +125,11 @@ class Change:
     def publish(self) -> None:
         state.commit(self.engine, self.state.model_copy(update={"revision": self.revision}))
         self.warehouse.last_published = self.revision
-        for table in self._tables:
-            self._drop_unused_columns(table)
 
-    def _drop_unused_columns(self, table: Table) -> None:
-        # One that still has values stays: they are from shards that are gone, and cannot be read again.
+    def drop_unused_columns(self, table: Table, days: Sequence[date]) -> None:
+        """One that still has values stays: they are from shards that are gone, and cannot be read again."""
         name = self.engine.name(table.name)
-        declared = {column.name.lower() for column in table.columns}
-        days = f"{table.partition_by} BETWEEN '0001-01-01' AND '9999-12-31'" if table.partition_by else "TRUE"
-        for column in self.engine.columns(table.name):
-            if column.lower() in declared:
-                continue
-            if not self.engine.query(f"SELECT 1 FROM {name} WHERE {days} AND `{column}` IS NOT NULL LIMIT 1"):
+        where = on_days(days, table.partition_by) if table.partition_by else "TRUE"
+        for column in set(map(str.lower, self.engine.columns(table.name))) - set(map(str.lower, table.names)):
+            if not self.engine.query(f"SELECT 1 FROM {name} WHERE {where} AND `{column}` IS NOT NULL LIMIT 1"):
                 self.engine.define(f"ALTER TABLE {name} DROP COLUMN IF EXISTS `{column}`")

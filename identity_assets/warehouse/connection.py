@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -12,17 +13,23 @@ from identity_assets.warehouse import duckdb as local
 from identity_assets.warehouse import state
 from identity_assets.warehouse.engine import Engine
 
+if TYPE_CHECKING:
+    from identity_assets.warehouse.bigquery import BigQuery
+
 
 class Warehouse:
     """The engines of one run or command. They connect on first use and close with the `with` block."""
 
-    def __init__(self, settings: Settings, say: Callable[[str], None], *, write: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, say: Callable[[str], None], *, write: bool = True, create: bool = True
+    ) -> None:
         self.settings = settings
         self.say = say
         self.last_published: int | None = None
         self._write = write
+        self._create = write and create
         self._stack = ExitStack()
-        self._remotes: dict[BigQueryPath, Engine] = {}
+        self._remotes: dict[BigQueryPath, BigQuery] = {}
 
     def __enter__(self) -> "Warehouse":
         return self
@@ -33,20 +40,18 @@ class Warehouse:
     @cached_property
     def engine(self) -> Engine:
         place = self.settings.warehouse
-        missing = NoWarehouseError(
-            f"There is no warehouse at {place} yet. Run `identity-assets run`, or `identity-assets demo`."
-        )
+        missing = SettingError(f"There is no warehouse at {place} yet. Run `identity-assets run`, or `demo`.")
         if isinstance(place, BigQueryPath):
-            engine = self._connect(place)
-        elif self._write or place.exists():
+            engine: Engine = self._connect(place)
+        elif self._create or place.exists():
             engine = self._stack.enter_context(local.connect(place, self.settings, self.say, write=self._write))
         else:
             raise missing
-        if self._write:
+        if not engine.columns(state.HEADER):
+            if not self._create:
+                raise missing
             state.initialize(engine)
-        elif not engine.columns(state.HEADER):
-            raise missing
-        state.read(engine)
+        state.read(engine)  # Refuses a newer format.
         return engine
 
     @cached_property
@@ -56,13 +61,15 @@ class Warehouse:
             return self.engine
         return self._stack.enter_context(local.in_memory(self.settings))
 
-    def bigquery_engine(self, place: BigQueryPath) -> Engine:
+    def bigquery_engine(self, place: BigQueryPath) -> "BigQuery":
         """Where a BigQuery dataset is read."""
-        if isinstance(self.settings.warehouse, BigQueryPath):
-            return self.engine
-        return self._connect(BigQueryPath(place.project, place.dataset))
+        if not isinstance(self.settings.warehouse, BigQueryPath):
+            return self._connect(BigQueryPath(place.project, place.dataset))
+        engine = self._connect(self.settings.warehouse)
+        engine.require_same_location(place)
+        return engine
 
-    def _connect(self, place: BigQueryPath) -> Engine:
+    def _connect(self, place: BigQueryPath) -> "BigQuery":
         # Imported here so that DuckDB users do not wait for Google's libraries.
         from identity_assets.warehouse import bigquery
 
@@ -73,11 +80,7 @@ class Warehouse:
     @property
     def bytes_billed(self) -> int | None:
         """None unless BigQuery was used."""
-        return sum(e.bytes_billed or 0 for e in self._remotes.values()) if self._remotes else None
-
-
-class NoWarehouseError(SettingError):
-    """A command that only reads found nothing to read."""
+        return sum(e.bytes_billed for e in self._remotes.values()) if self._remotes else None
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import date
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from identity_assets.errors import IdentityError, SettingError
 from identity_assets.settings import Settings
 from identity_assets.warehouse.dialect import to_duckdb
 from identity_assets.warehouse.engine import Engine, Row
+from identity_assets.warehouse.sql import on_days
 from identity_assets.warehouse.table import Table
 
 if TYPE_CHECKING:
@@ -74,8 +76,7 @@ class DuckDB(Engine):
         return self.run(to_duckdb(select)).to_arrow_reader(100_000)
 
     def create(self, table: Table) -> None:
-        columns = ", ".join(f"`{column.name}` {column.type}" for column in table.columns)
-        self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({columns})")
+        self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions})")
 
     def define(self, ddl: str) -> None:
         self.run(to_duckdb(ddl))
@@ -100,13 +101,12 @@ class DuckDB(Engine):
         self.replace(table, where, f"({select})")
         return f"(SELECT {table.column_list} FROM {self.name(table.name)} WHERE {where})"
 
-    def update(self, table: Table, where: str, rows: str, on: str, columns: Sequence[str]) -> None:
+    def update(self, table: Table, days: Sequence[date], rows: str, on: str, columns: Sequence[str]) -> None:
         # UPDATE would recompress these columns in every row group that it touches. Moving rows is cheaper.
-        values = ", ".join(f"{'new' if c.name in columns else 'old'}.`{c.name}`" for c in table.columns)
-        name = self.name(table.name)
+        values = ", ".join(f"{'fixed' if name in columns else 'stored'}.`{name}`" for name in table.names)
         moved = self.scratch(
-            f"SELECT old._row, {values} FROM (SELECT rowid AS _row, * FROM {name} WHERE {where}) AS old "
-            f"JOIN {rows} AS new ON {on}"
+            f"SELECT stored.rowid AS _row, {values} FROM {self.name(table.name)} AS stored "
+            f"JOIN {rows} AS fixed ON {on} WHERE {on_days(days, f'stored.{table.partition_by}')}"
         )
         self.replace(table, f"rowid IN (SELECT _row FROM {moved})", f"(SELECT * EXCEPT (_row) FROM {moved})")
 
@@ -134,7 +134,8 @@ def in_memory(settings: Settings) -> Iterator[DuckDB]:
 
 @contextmanager
 def connect(path: Path, settings: Settings, say: Callable[[str], None], *, write: bool) -> Iterator[DuckDB]:
-    database = str(path.absolute())
+    # Without the prefix, DuckDB opens a CSV or Parquet file as a database in memory, and keeps nothing.
+    database = f"duckdb:{path.absolute()}"
     with ExitStack() as stack:
         try:
             if write:
@@ -160,11 +161,11 @@ def _wait_for(database: str, seconds: float, say: Callable[[str], None], write: 
 
     def announce(attempt: tenacity.RetryCallState) -> None:
         if attempt.attempt_number % 40 == 1:
-            say(f"Waiting up to {seconds:g} s for {database}, which is open in {holder(attempt)}")
+            say(f"Waiting up to {seconds:g} s for the warehouse, which is open in {holder(attempt)}")
 
     def give_up(attempt: tenacity.RetryCallState) -> None:
         raise IdentityError(
-            f"Gave up after {seconds:g} s: {database} is open in {holder(attempt)}. "
+            f"Gave up after {seconds:g} s: the warehouse is open in {holder(attempt)}. "
             "Close it there, or raise IDENTITY_LOCK_WAIT_SECONDS."
         )
 

@@ -1,10 +1,12 @@
 """What a back end provides. All SQL that passes through here is GoogleSQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from identity_assets.warehouse.sql import Value, literal
 from identity_assets.warehouse.table import Table
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ class Engine(ABC):
     """A relation, below, is anything that can follow FROM. Writes stay private until `commit`."""
 
     days_per_statement: int
-    bytes_billed: int | None = None
+    label = "none"  # What the work is for, where an engine keeps a record of that.
 
     @abstractmethod
     def name(self, table: str) -> str:
@@ -39,7 +41,6 @@ class Engine(ABC):
         return self.query(f"SELECT * FROM {self.name(table)}")
 
     def count(self, table: str) -> int:
-        """How many rows the table has. BigQuery answers this from metadata, at no cost."""
         return int(self.query(f"SELECT COUNT(*) AS n FROM {self.name(table)}")[0]["n"])
 
     @abstractmethod
@@ -74,15 +75,13 @@ class Engine(ABC):
         self.write(f"DELETE FROM {self.name(table.name)} WHERE {where}")
         self.write(f"INSERT INTO {self.name(table.name)} ({table.column_list}) SELECT * FROM {rows}")
 
+    @abstractmethod
     def overwrite(self, table: Table, where: str, select: str) -> str:
         """`replace`, for a bulky query that does not read `table`. Returns the new rows' relation."""
-        rows = self.scratch(select)
-        self.replace(table, where, rows)
-        return rows
 
     @abstractmethod
-    def update(self, table: Table, where: str, rows: str, on: str, columns: Sequence[str]) -> None:
-        """Set columns from the relation. `on` matches `old`, the table, to at most one row of `new`."""
+    def update(self, table: Table, days: Sequence[date], rows: str, on: str, columns: Sequence[str]) -> None:
+        """Set columns from the relation. `on` matches each `stored` row to at most one `fixed` row."""
 
     @abstractmethod
     def commit(self, provided: str) -> None:
@@ -94,13 +93,13 @@ class Engine(ABC):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Whatever is not committed within the block is discarded."""
+        """Discards what is staged if the block fails."""
         try:
             yield
-        finally:
+        except Exception:
             self.rollback()
+            raise
 
-    def insert(self, table: Table, rows: Iterable[str]) -> None:
-        """Add rows, each given as a list of literals."""
-        if values := ", ".join(f"({row})" for row in rows):
+    def insert(self, table: Table, rows: Sequence[Sequence[Value]]) -> None:
+        if values := ", ".join(f"({', '.join(map(literal, row))})" for row in rows):
             self.write(f"INSERT INTO {self.name(table.name)} ({table.column_list}) VALUES {values}")

@@ -23,7 +23,7 @@ class WarehouseIOManager(dg.IOManager):
 
     def handle_output(self, context: dg.OutputContext, obj: Change) -> None:
         try:
-            with plain_errors():
+            with plain_errors(), obj.engine.transaction():
                 obj.publish()
         except IdentityError as error:
             raise for_dagster(error) from error

@@ -44,13 +44,12 @@ class State(BaseModel):
 
 
 def initialize(engine: Engine) -> None:
-    if not engine.columns(HEADER):
-        engine.create(CHANGES)
-        # One statement, so that two first runs cannot add a row each.
-        engine.define(
-            f"CREATE TABLE IF NOT EXISTS {engine.name(HEADER)} AS "
-            f"SELECT {FORMAT_VERSION} AS format_version, 0 AS revision, '{{}}' AS state"
-        )
+    engine.create(CHANGES)
+    # One statement, so that two first runs cannot add a row each.
+    engine.define(
+        f"CREATE TABLE IF NOT EXISTS {engine.name(HEADER)} AS "
+        f"SELECT {FORMAT_VERSION} AS format_version, 0 AS revision, '{{}}' AS state"
+    )
 
 
 def read(engine: Engine) -> State:

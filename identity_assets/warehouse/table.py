@@ -38,6 +38,10 @@ class Table:
         return ", ".join(f"`{name}`" for name in self.names)
 
     @property
+    def column_definitions(self) -> str:
+        return ", ".join(f"`{column.name}` {column.type}" for column in self.columns)
+
+    @property
     def nothing(self) -> str:
         """A relation with this table's columns and no rows."""
         columns = ", ".join(f"CAST(NULL AS {c.type}) AS `{c.name}`" for c in self.columns)

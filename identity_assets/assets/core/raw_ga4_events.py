@@ -12,7 +12,7 @@ from identity_assets.errors import SettingError
 from identity_assets.export import open_export, schema
 from identity_assets.export.shards import SHARDS, Inventory, loaded_shards
 from identity_assets.settings import DEMO_MARKER, days_between
-from identity_assets.warehouse.sql import literal, on_days
+from identity_assets.warehouse.sql import on_days
 
 SQL = Path(__file__).with_suffix(".sql")
 
@@ -40,7 +40,7 @@ def build(step: Step) -> str:
     step.overwrite(DEVICE_DAYS, step.days, lambda batch: f"{devices} AND {on_days(batch)}", quietly=True)
     step.engine.write(f"DELETE FROM {step.engine.name(SHARDS.name)} WHERE {on_days(step.days)}")
     shards = [shard for day in step.days for shard in inventory.present[day]]
-    step.engine.insert(SHARDS, (", ".join(map(literal, astuple(shard))) for shard in shards))
+    step.engine.insert(SHARDS, [astuple(shard) for shard in shards])
     step.pass_on(days=step.days)
     return rows
 
@@ -60,7 +60,7 @@ def _keep_demo_data_apart(step: Step) -> None:
 def _say_what_is_passed_over(step: Step, inventory: Inventory) -> None:
     say = step.warehouse.say
     if early := inventory.too_early:
-        say(f"Not loaded: {len(early)} days before IDENTITY_START_DATE, from {early[0]} to {early[-1]}")
+        say(f"Not loaded: {early[0]} to {early[-1]}, before IDENTITY_START_DATE")
     for day in sorted(inventory.present.keys() - inventory.readable):
         say(f"Kept {day} as it was loaded: some of its shards are gone from the source")
     for day in step.days:

@@ -13,9 +13,9 @@ SQL = Path(__file__).with_suffix(".sql")
 
 # All that decides an event's identity. Reading only these keeps a repair cheap.
 _DECIDERS = ["event_date", "user_pseudo_id", "event_timestamp", "user_id", "ga_session_id"]
-_SAME_EVENT = """old.event_date = new.event_date AND old.user_pseudo_id = new.user_pseudo_id
-    AND old.event_timestamp = new.event_timestamp AND old.user_id IS NOT DISTINCT FROM new.user_id
-    AND old.ga_session_id IS NOT DISTINCT FROM new.ga_session_id"""
+_SAME_EVENT = """stored.event_date = fixed.event_date AND stored.user_pseudo_id = fixed.user_pseudo_id
+    AND stored.event_timestamp = fixed.event_timestamp AND stored.user_id IS NOT DISTINCT FROM fixed.user_id
+    AND stored.ga_session_id IS NOT DISTINCT FROM fixed.ga_session_id"""
 
 
 def build(step: Step) -> str:
@@ -50,8 +50,7 @@ def _repair(step: Step, scope: str) -> str:
     counts = engine.query(f"SELECT event_date, SUM(copies) AS events FROM {corrections} GROUP BY event_date")
     repaired: dict[date, int] = {row["event_date"]: row["events"] for row in counts}
     if repaired:
-        where = f"{on_days(repaired)} AND user_pseudo_id IN (SELECT user_pseudo_id FROM {corrections})"
-        engine.update(step.table, where, corrections, _SAME_EVENT, [column.name for column in IDENTITY])
+        engine.update(step.table, list(repaired), corrections, _SAME_EVENT, [column.name for column in IDENTITY])
     step.repaired |= repaired
     return corrections
 

@@ -37,4 +37,7 @@ folded AS (
   GROUP BY {{ alike }}, page_location IS NULL, IF(is_purchase, event_timestamp, NULL)
 )
 
-SELECT * EXCEPT (opening), opening.* FROM folded
+SELECT
+  * EXCEPT (opening),
+  opening.event_timestamp, opening.batch_page_id, opening.batch_ordering_id, opening.batch_event_index, opening.page_location
+FROM folded
