@@ -72,12 +72,16 @@ class Visit:
 
 def arriving_on(day: date) -> Iterator[Visit]:
     """All the visits, on that day or later, of the people who first come on it."""
+    return (visit for visit in _planned(day) if visit.day <= day + LONGEST_JOURNEY)
+
+
+def _planned(day: date) -> Iterator[Visit]:
     random = Random(day.toordinal())
     for number in range(round(NEWCOMERS[day.weekday()] * random.uniform(0.88, 1.12))):
         person, country = f"u{day:%y%j}{number:03}", pick(random, COUNTRIES)
         if random.random() < 0.004:  # An old sign-up form still uses the address as the ID.
             person += "@example.com"
-        kind = pick(random, {"passer-by": 56, "regular": 35, "household": 3, "no consent": 6})
+        kind = pick(random, {"passer-by": 56, "regular": 35, "household": 2, "hand-me-down": 1, "no consent": 6})
         if kind == "passer-by":
             device = _device(random, day)
             if random.random() < 0.012:
@@ -91,6 +95,12 @@ def arriving_on(day: date) -> Iterator[Visit]:
             for member in "ab":
                 devices = [shared, _device(random, day)]
                 yield from _journey(random, member + person[1:], country, day, devices, random.randint(4, 9))
+        elif kind == "hand-me-down":
+            devices = [Device(_cookie(random, day), pick(random, CATEGORIES), is_shared=True)]
+            first_owner = list(_journey(random, person, country, day, devices, random.randint(2, 5)))
+            handed_on = first_owner[-1].day + timedelta(random.randint(2, 10))
+            yield from first_owner
+            yield from _journey(random, "b" + person[1:], country, handed_on, devices, random.randint(2, 5))
         else:
             devices = [Device(None, pick(random, CATEGORIES))]
             yield from _journey(random, person, country, day, devices, random.randint(1, 3))
@@ -120,8 +130,6 @@ def _journey(
             seed=random.getrandbits(32),
         )
         day += timedelta(1 + int(random.expovariate(1 / 5)))
-        if day > arrival + LONGEST_JOURNEY:
-            return
         device = random.choice([devices[0], *devices])
 
 

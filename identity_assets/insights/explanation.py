@@ -113,7 +113,7 @@ def _stretches(reader: Reader, id: str) -> list[Stretch]:
         devices=sorted(devices - {None}),
         deviceless_user=id if None in devices else None,
     )
-    people = sorted({row["resolved_user_id"] for row in rows})
+    people = sorted({row["resolved_user_id"] for row in rows if id in (row["resolved_user_id"], row["device"])})
     found = reader.query("channels", people=people) if reader.has(sessions) else []
     channels = {row["session_id"]: row["channel"] for row in found}
     for row in rows:

@@ -1,4 +1,4 @@
--- The devices of a user or device, and the days on which those were used. `people` is any table of who was where.
+-- The devices of a user or device, and the days on which those were used.
 WITH own AS (
   SELECT DISTINCT event_date, user_pseudo_id
   FROM {{ ref(people) }}
