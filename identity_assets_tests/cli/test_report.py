@@ -1,0 +1,125 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from identity_assets.insights.findings import Credit, find
+from identity_assets_tests.support.events import Event, day
+from identity_assets_tests.support.project import CORE
+
+SCRIPT = "<script>alert(1)</script>"
+
+# A finds the shop on a laptop and buys on a phone. B and C share a tablet. One visitor stays unknown.
+STORY = [
+    Event(1, "laptop", 1, source="google", medium="cpc", campaign=SCRIPT),
+    Event(2, "laptop", 2),
+    Event(5, "laptop", 3),
+    Event(5, "laptop", 3, "A", at="12:05"),
+    Event(5, "phone", 4, "A", at="13:00", source="newsletter", medium="email", campaign="weekly"),
+    Event(5, "phone", 4, "A", at="13:01", name="purchase", transaction="T1", revenue=100.0),
+    Event(5, "phone", 4, "A", at="13:02", name="purchase", transaction="T1", revenue=100.0),
+    Event(1, "tablet", 5, at="23:55"),
+    Event(2, "tablet", 5, "B", at="00:05"),
+    Event(2, "tablet", 6, "C"),
+    Event(2, "unknown", 7),
+    Event(2, None, None, name="purchase", transaction="T2", revenue=7.0),
+]
+
+
+def findings(project):
+    with project.open(write=False) as warehouse:
+        return find(warehouse)
+
+
+def page_text(path="identity-report.html"):
+    body = Path(path).read_text(encoding="utf-8").rpartition("<body>")[2]
+    return " ".join(re.sub(r"<script.*?</script>|<[^>]*>", " ", body, flags=re.DOTALL).split())
+
+
+def test_the_figures(project):
+    project.load(*STORY)
+
+    found = findings(project)
+
+    columns = ["events", "events_before", "events_after", "sessions", "sessions_before", "sessions_after"]
+    assert {date: [counts[name] for name in columns] for date, counts in found.by_day.items()} == {
+        day(1): [2, 0, 2, 2, 1, 2],
+        day(2): [5, 2, 3, 3, 1, 2],
+        day(5): [5, 4, 5, 2, 2, 2],
+    }
+    assert {band: users for band, users in found.waits.items() if users} == {"Under 30 min": 2, "4-7 days": 1}
+    assert [credit for credit in found.channels if credit.has_revenue] == [
+        Credit("Paid Search", sessions=1, per_device=0, per_person=100),
+        Credit("(no session)", sessions=0, per_device=7, per_person=7),
+        Credit("Email", sessions=1, per_device=100, per_person=0),
+    ]
+    assert found.campaigns == [Credit(SCRIPT, 1, 0, 100), Credit("weekly", 1, 100, 0)]
+
+
+def test_the_page_and_the_summary(local):
+    local.load(*STORY, Event(2, "tablet", 6, "D", at="12:01"))
+
+    result = local.cli("report")
+
+    assert result.output.splitlines() == [
+        "Stitching raises identified sessions from 57% to 86%.",
+        "- It gave a user to 4 anonymous events.",
+        "- 25% of users came on more than one device.",
+        "- A 3-day window alone would have missed 25% of the backstitched events.",
+        "",
+        "The report is in identity-report.html",
+    ]
+    text = page_text()
+    assert "13 events, 2026-01-01 to 2026-01-05" in text
+    assert "Events identified 53.8% → 84.6%" in text
+    assert "Visitors to people 4 → 5" in text
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; 1 0 100 +100" in text
+    assert "25.0% of devices are shared or excluded (1 of 4)" in text
+    assert "25.0% of backstitched events are on them (1 of 4)" in text
+    assert "16.7% of identified sessions (1 of 6)" in text
+
+
+@pytest.mark.parametrize(
+    ("events", "reasons"),
+    [
+        ([Event(1, "d1")], ["No event has a user_id"]),
+        ([Event(1, None, None)], ["No event has a user_id"]),
+        ([Event(1, "d1", 1, "undefined")], ["Every user_id is a placeholder"]),
+        (
+            [Event(1, "d1"), Event(1, "d1", 1, "A", at="12:01"), Event(3, "d1", 2, "A")],
+            ["It identifies only 0.0% more", "People sign in at once"],
+        ),
+        (
+            [Event(1, "d1", 1, "A"), Event(1, "d1", at="11:00"), *(Event(1, f"v{n}") for n in range(9))],
+            ["It identifies only 0.0% more", "Cookies are short-lived", "Few people sign in"],
+        ),
+    ],
+)
+def test_it_says_why_stitching_adds_little(local, events, reasons):
+    local.load(*events, models=CORE)
+
+    verdict, *given = local.cli("report").stdout.splitlines()[:-2]
+
+    assert verdict == "Stitching adds little here."
+    assert verdict in page_text()
+    for line, reason in zip(given, reasons, strict=True):
+        assert line.startswith(f"- {reason}")
+
+
+def test_before_the_marts_are_built(local):
+    local.load(*STORY, models=CORE)
+
+    result = local.cli("report", "--output", "out/page.html")
+
+    assert "Not built yet: sessions" in result.stderr
+    assert "Not built yet: sessions" in page_text("out/page.html")
+    assert "This needs the sessions table" in page_text("out/page.html")
+
+
+def test_an_output_that_cannot_be_written(local):
+    local.load(Event(1, "d1"), models=CORE)
+
+    for output, message in [(local.warehouse, "names the warehouse"), (local.warehouse / "page", "Cannot write")]:
+        result = local.cli("report", "--output", output)
+        assert (result.exit_code, message in result.stderr) == (2, True)
+    assert local.rows("stitched_events", "user_pseudo_id") == ["d1"]
