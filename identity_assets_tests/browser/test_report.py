@@ -25,7 +25,7 @@ def test_it_draws_offline_and_a_script_in_a_campaign_stays_text(page, report):
     expect(page.get_by_role("heading", level=1)).to_have_text("Stitching raises identified sessions from 57% to 86%.")
     expect(page.locator("#campaigns td:first-child")).to_have_text([SCRIPT, "weekly"])
     expect(page.locator("#first-touch .ytick")).to_have_text(["Email", "(no session)", "Paid Search"])
-    expect(page.locator("#waits .bartext")).to_have_text(["2", "0", "0", "1", "0", "0"])
+    expect(page.locator("#waits .bartext")).to_have_text(["2", "1"])
     expect(page.locator("#people .bartext")).to_have_text(["1", "1", "3", "3"])
     for chart, expected in [("events", [[0, 0.4, 0.8], [1, 0.6, 1]]), ("sessions", [[0.5, 1 / 3, 1], [1, 2 / 3, 1]])]:
         expect(page.locator(f"#{chart}-by-day .scatterlayer .point")).to_have_count(6)
