@@ -101,7 +101,7 @@ class Step(Change):
         """Filters for the events of changed devices, on the other days on which they have any."""
         days = set() if self.is_rebuild else {day for day, _ in self._changed_days} - set(self.days)
         devices = self.among("user_pseudo_id", self.changes)
-        return [f"{on_days(batch)} AND {devices}" for batch in self.batches(days)]
+        return [f"{on_days(batch)} AND {devices}" for batch in self.batches(days, self.engine.days_per_repair)]
 
     @property
     def event_scopes(self) -> list[str]:

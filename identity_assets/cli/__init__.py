@@ -1,5 +1,7 @@
 """The `identity-assets` command. Each command imports what it needs when called, so `--help` is instant."""
 
+import atexit
+import gc
 from pathlib import Path
 
 import click
@@ -24,4 +26,7 @@ for command in (demo.demo, run.run, check.check, explain.explain, audit.audit, r
 def main() -> None:
     # For DAGSTER_HOME and Google's variables, as `dagster` itself does.
     load_dotenv(Path(".env"), encoding="utf-8-sig")
+    # Imports make a million objects that live to the end. Collecting among them costs a sixth of a daily run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli()

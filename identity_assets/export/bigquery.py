@@ -55,7 +55,7 @@ def _shard(table: bigquery.Table) -> Shard:
         raise IdentityError(f"{table.reference} is named for a date that does not exist. Rename it.") from None
     # Streaming leaves the modification time alone.
     streamed = table.streaming_buffer.estimated_rows if table.streaming_buffer else 0
-    return Shard(day, table.table_id, f"{table.modified}:{table.num_rows}:{streamed}")
+    return Shard(day, table.table_id, f"{table.num_rows}:{table.modified}:{streamed}")
 
 
 def _select(table: bigquery.Table, day: date) -> str:

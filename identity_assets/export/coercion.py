@@ -178,7 +178,7 @@ def _record_type(record: str) -> str:
 
 
 def _first(values: Iterable[str], sql_type: str) -> str:
-    return f"coalesce({', '.join([*values, f'NULL::{sql_type}'])})"
+    return f"coalesce({', '.join(values) or f'NULL::{sql_type}'})"
 
 
 def _refuse(name: str, value: str, why: str) -> str:

@@ -1,5 +1,6 @@
 """Shards, and which of them is a day's source."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -23,8 +24,14 @@ class Shard:
     @property
     def rank(self) -> int:
         """Lower is more complete: the daily table, then fresh, then intraday."""
-        name = self.name.lower()
-        return 2 if "intraday" in name else 1 if "events_fresh" in name else 0
+        # The file's own name counts before its folder's.
+        kinds = re.findall(r"intraday|events_fresh|events_(?=\d)", self.name.lower())
+        return {"intraday": 2, "events_fresh": 1}.get(kinds[-1], 0) if kinds else 0
+
+    @property
+    def size(self) -> str:
+        """The part of the version that survives renaming and copying."""
+        return self.version.partition(":")[0]
 
 
 SHARDS = Table(
@@ -32,7 +39,7 @@ SHARDS = Table(
     [
         Column("event_date", Type.DATE),
         Column("name", Type.STRING, "The table's name, or the file's path within the source."),
-        Column("version", Type.STRING, "Changes whenever the shard does."),
+        Column("version", Type.STRING, "Its size, `:`, and whatever else changes when it does."),
         Column("day_count", Type.INT, "How many days the whole file holds."),
     ],
 )
@@ -87,7 +94,14 @@ class Inventory:
     def _has_lost_shards(self, day: date) -> bool:
         """Whether what is left of a day is less than what was loaded, so that a reload would lose events."""
         now, before = self.sources(day), best(self.loaded.get(day, []))
-        return bool(before) and (now[0].rank > before[0].rank or set(now) < set(before))
+        if not before or now[0].rank != before[0].rank:
+            return bool(before) and now[0].rank > before[0].rank
+        sizes = {shard.name: shard.size for shard in now}
+        renamed = {shard.size for shard in now if shard.name not in {old.name for old in before}}
+        # A new export of the day replaces all its parts. If one is still the same, the others have expired.
+        return any(old.name not in sizes and old.size not in renamed for old in before) and any(
+            sizes.get(old.name) == old.size for old in before
+        )
 
 
 def loaded_shards(engine: Engine) -> list[Shard]:

@@ -30,7 +30,7 @@ _MAX_INLINE_ROWS = 500
 
 class BigQuery(Engine):
     # Well inside a job's 1,000 tables, 4,000 partitions and 1 MB of SQL.
-    days_per_statement = 100
+    days_per_statement = days_per_repair = 100
 
     def __init__(self, client: bigquery.Client, place: BigQueryPath, settings: Settings) -> None:
         self.client = client

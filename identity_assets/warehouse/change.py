@@ -51,9 +51,9 @@ class Change:
                 self.engine.define(f"ALTER TABLE {name} ADD COLUMN IF NOT EXISTS `{column.name}` {column.type}")
         return True
 
-    def batches(self, days: Iterable[date]) -> Iterator[list[date]]:
+    def batches(self, days: Iterable[date], size: int = 0) -> Iterator[list[date]]:
         """The days in order, as many at a time as one statement should write."""
-        ordered, size = sorted(days), self.engine.days_per_statement
+        ordered, size = sorted(days), size or self.engine.days_per_statement
         return (ordered[start : start + size] for start in range(0, len(ordered), size))
 
     def overwrite(

@@ -30,6 +30,7 @@ def quote(text: str) -> str:
 
 class DuckDB(Engine):
     days_per_statement = 30
+    days_per_repair = 100_000
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, settings: Settings) -> None:
         self._connection = connection
@@ -41,7 +42,7 @@ class DuckDB(Engine):
         self.run(
             f"SET memory_limit = '{int(memory)}B'; SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
             "SET preserve_insertion_order = false; SET enable_external_file_cache = false;"
-            "SET autoinstall_known_extensions = false"
+            "SET autoinstall_known_extensions = false; SET max_vacuum_tasks = 0"
         )
 
     def run(self, sql: str) -> duckdb.DuckDBPyConnection:
@@ -117,6 +118,13 @@ class DuckDB(Engine):
     def rollback(self) -> None:
         self._end("ROLLBACK")
 
+    def vacuum_if_bloated(self) -> None:
+        """Left to itself, DuckDB compacts the window's rows after every run, only for the next to delete them."""
+        sizes = self.run("SELECT table_name, estimated_size FROM duckdb_tables() WHERE NOT temporary").fetchall()
+        live = sum(self.run(f"SELECT count(*) FROM query_table({quote(name)})").fetchall()[0][0] for name, _ in sizes)
+        if sum(stored for _, stored in sizes) > 1.25 * live:
+            self.run("SET max_vacuum_tasks = 100_000")
+
     def _end(self, statement: str) -> None:
         was_in_transaction, self._is_in_transaction = self._is_in_transaction, False
         if was_in_transaction:
@@ -134,8 +142,7 @@ def in_memory(settings: Settings) -> Iterator[DuckDB]:
 
 @contextmanager
 def connect(path: Path, settings: Settings, say: Callable[[str], None], *, write: bool) -> Iterator[DuckDB]:
-    # Without the prefix, DuckDB opens a CSV or Parquet file as a database in memory, and keeps nothing.
-    database = f"duckdb:{path.absolute()}"
+    database = str(path.absolute())
     with ExitStack() as stack:
         try:
             if write:
@@ -143,13 +150,19 @@ def connect(path: Path, settings: Settings, say: Callable[[str], None], *, write
             connection = stack.enter_context(_wait_for(database, settings.lock_wait_seconds, say, write))
         except (duckdb.Error, OSError) as error:
             raise SettingError(f"Cannot open {path} as a DuckDB warehouse: {error}") from None
+        # DuckDB opens a CSV or Parquet file as a database in memory, which would keep nothing.
+        if not connection.execute("FROM duckdb_databases() WHERE path NOTNULL").fetchall():
+            raise SettingError(f"Cannot open {path} as a DuckDB warehouse: it is a data file.")
         if write:
             # Imported here because Dagster would double the time of the commands that only read.
             from dagster_duckdb import DuckDBResource
 
             connection = stack.enter_context(DuckDBResource(database=database).get_connection())
             stack.callback(connection.close)
-        yield DuckDB(connection, settings)
+        engine = DuckDB(connection, settings)
+        yield engine
+        if write:
+            engine.vacuum_if_bloated()
 
 
 def _wait_for(database: str, seconds: float, say: Callable[[str], None], write: bool) -> duckdb.DuckDBPyConnection:

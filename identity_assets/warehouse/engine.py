@@ -19,6 +19,7 @@ class Engine(ABC):
     """A relation, below, is anything that can follow FROM. Writes stay private until `commit`."""
 
     days_per_statement: int
+    days_per_repair: int  # For statements that touch only a few devices of each day.
     label = "none"  # What the work is for, where an engine keeps a record of that.
 
     @abstractmethod

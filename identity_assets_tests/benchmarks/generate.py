@@ -12,30 +12,30 @@ WITH sessions AS (
         {first_session} + n AS session,
         {midnight} + n * (86000000000 // {sessions}) AS started,
         -- A device is named after its first session. Two tries to find one that was itself new.
-        hash(session, 'pick') % (session + 1) AS earlier,
-        hash(session, 'again') % (session + 1) AS fallback,
+        draw(session, 'pick') % (session + 1) AS earlier,
+        draw(session, 'again') % (session + 1) AS fallback,
         CASE
-            WHEN hash(session, 'returns') % 100 >= 35 THEN session
-            WHEN hash(earlier::BIGINT, 'returns') % 100 >= 35 THEN earlier
+            WHEN draw(session, 'returns') % 100 >= 35 THEN session
+            WHEN draw(earlier::BIGINT, 'returns') % 100 >= 35 THEN earlier
             ELSE fallback
         END::BIGINT AS device,
-        CASE WHEN hash(device, 'account') % 4 = 0 AND hash(session, 'signs in') % 2 = 0 THEN
+        CASE WHEN draw(device, 'account') % 4 = 0 AND draw(session, 'signs in') % 2 = 0 THEN
             'u' || CASE
-                WHEN hash(device, 'shared') % 50 = 0 THEN (device + hash(session) % 2) // 6
+                WHEN draw(device, 'shared') % 50 = 0 THEN (device + hash(session) % 2) // 6
                 ELSE device // 6
             END
         END AS account,
-        (1 + hash(session, 'source') % 6)::INT AS touch,
-        hash(session, 'buys') % 50 = 0 AS buys
+        (1 + draw(session, 'source') % 6)::INT AS touch,
+        draw(session, 'buys') % 50 = 0 AS buys
     FROM range({sessions}) AS numbers(n)
 ),
 events AS (
-    SELECT *, (hash(session, step) % 400)::VARCHAR AS page, buys AND step = 9 AS is_purchase
+    SELECT *, (draw(session, step) % 400)::VARCHAR AS page, buys AND step = 9 AS is_purchase
     FROM sessions, range(10) AS steps(step)
 )
 SELECT
     '{day:%Y%m%d}' AS event_date,
-    (started + step * 20000000 + hash(session, step) % 9000000)::BIGINT AS event_timestamp,
+    (started + step * 20000000 + draw(session, step) % 9000000)::BIGINT AS event_timestamp,
     CASE
         WHEN step = 0 THEN 'session_start' WHEN is_purchase THEN 'purchase'
         ELSE ['page_view', 'scroll', 'user_engagement'][1 + (step - 1) % 3]
@@ -47,7 +47,7 @@ SELECT
         words('page_location', 'https://shop.example/products/item-' || page),
         words('page_referrer', 'https://shop.example/'),
         words('session_engaged', if(step > 1, '1', '0')),
-        number('engagement_time_msec', hash(session, step) % 20000),
+        number('engagement_time_msec', draw(session, step) % 20000),
         number('engaged_session_event', 1),
         words('source', ['google', 'google', 'newsletter', 'facebook', '(direct)', '(direct)'][touch]),
         if(is_purchase, words('email_sha256', sha256((device // 6)::VARCHAR)),
@@ -55,8 +55,8 @@ SELECT
     ] AS event_params,
     CASE WHEN step >= 5 THEN account END AS user_id,
     concat(1000000000 + hash(device) % 1000000000, '.', 1700000000 + device) AS user_pseudo_id,
-    {{category: ['desktop', 'mobile', 'tablet'][(1 + hash(device, 'kind') % 3)::INT], language: 'en'}} AS device,
-    {{country: 'Country ' || hash(device, 'place') % 40, city: 'City ' || hash(device, 'place') % 900}} AS geo,
+    {{category: ['desktop', 'mobile', 'tablet'][(1 + draw(device, 'kind') % 3)::INT], language: 'en'}} AS device,
+    {{country: 'Country ' || draw(device, 'place') % 40, city: 'City ' || draw(device, 'place') % 900}} AS geo,
     '1234567' AS stream_id,
     'WEB' AS platform,
     {{
@@ -75,6 +75,8 @@ def write_shard(path, day, number, events):
     select = _SHARD.format(day=day, sessions=sessions, first_session=number * sessions, midnight=midnight)
     with duckdb.connect() as connection:
         connection.execute("""
+            -- Hashed twice, because one hash of two values leaves their low bits correlated.
+            CREATE MACRO draw(seed, purpose) AS hash(hash(seed, purpose));
             CREATE MACRO param(name, text, whole) AS {key: name, value: {
                 string_value: text::VARCHAR, int_value: whole::BIGINT,
                 float_value: NULL::DOUBLE, double_value: NULL::DOUBLE

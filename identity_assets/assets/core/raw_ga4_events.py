@@ -62,7 +62,7 @@ def _say_what_is_passed_over(step: Step, inventory: Inventory) -> None:
     if early := inventory.too_early:
         say(f"Not loaded: {early[0]} to {early[-1]}, before IDENTITY_START_DATE")
     for day in sorted(inventory.present.keys() - inventory.readable):
-        say(f"Kept {day} as it was loaded: some of its shards are gone from the source")
+        say(f"Kept {day} as it was loaded: a shard of it is gone from the source, so a reload would lose events")
     for day in step.days:
         sources = inventory.sources(day)
         if lesser := [shard.name for shard in inventory.present[day] if shard not in sources]:
