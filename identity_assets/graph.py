@@ -26,6 +26,8 @@ def build_definitions(
     first_day = first_day or export.first_day(settings)
     partitions = automation.daily_partitions(first_day, settings)
 
+    # Dagster runs a generator as a context manager, though its annotations do not say so.
+    @dg.io_manager(description=f"The tables in {settings.warehouse}")  # type: ignore[arg-type]
     def warehouse_io_manager(context: dg.InitResourceContext) -> Iterator[WarehouseIOManager]:
         assert context.log
         with nullcontext(warehouse) if warehouse else Warehouse(settings, context.log.info) as opened:
@@ -33,9 +35,7 @@ def build_definitions(
 
     return dg.Definitions(
         assets=[as_asset(model, settings, partitions) for model in models],
-        resources={
-            KEY: dg.IOManagerDefinition(warehouse_io_manager, description=f"The tables in {settings.warehouse}")
-        },
+        resources={KEY: warehouse_io_manager},
         jobs=[automation.job],
         schedules=[automation.window_schedule(settings, first_day)],
         sensors=[automation.shard_sensor(settings, first_day)],

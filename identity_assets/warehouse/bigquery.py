@@ -4,7 +4,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 from tempfile import TemporaryFile
 
@@ -19,7 +19,7 @@ from google.cloud.bigquery_storage import BigQueryReadClient
 from identity_assets.errors import SettingError
 from identity_assets.settings import BigQueryPath, Settings
 from identity_assets.warehouse.bigquery_errors import OVERTAKEN, explained, with_backoff
-from identity_assets.warehouse.engine import Engine, Row
+from identity_assets.warehouse.engine import Correction, Engine, Row
 from identity_assets.warehouse.sql import Value, literal, on_days, union
 from identity_assets.warehouse.table import Table
 
@@ -177,12 +177,12 @@ class BigQuery(Engine):
         self.replace(table, where, f"(SELECT * FROM {rows} WHERE {where})")
         return rows
 
-    def update(self, table: Table, days: Sequence[date], rows: str, on: str, columns: Sequence[str]) -> None:
+    def update(self, table: Table, located: str, correction: Correction) -> None:
         # One UPDATE pays for each partition once. Moving the rows would pay to read it, then to delete from it.
-        assignments = ", ".join(f"{column} = fixed.{column}" for column in columns)
+        assignments = ", ".join(f"{column} = fixed.{column}" for column in correction.columns)
         self.write(
-            f"UPDATE {self.name(table.name)} AS stored SET {assignments} FROM {rows} AS fixed "
-            f"WHERE {on_days(days, f'stored.{table.partition_by}')} AND {on}"
+            f"UPDATE {self.name(table.name)} AS stored SET {assignments} FROM {correction.rows} AS fixed "
+            f"WHERE {on_days(correction.days, f'stored.{table.partition_by}')} AND {correction.on}"
         )
 
     def commit(self, provided: str) -> None:

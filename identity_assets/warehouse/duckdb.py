@@ -1,9 +1,8 @@
 """The DuckDB back end. Its file lock makes a run the only writer."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,8 +14,7 @@ import tenacity
 from identity_assets.errors import IdentityError, SettingError
 from identity_assets.settings import Settings
 from identity_assets.warehouse.dialect import to_duckdb
-from identity_assets.warehouse.engine import Engine, Row
-from identity_assets.warehouse.sql import on_days
+from identity_assets.warehouse.engine import Correction, Engine, Row
 from identity_assets.warehouse.table import Table
 
 if TYPE_CHECKING:
@@ -74,7 +72,7 @@ class DuckDB(Engine):
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def arrow(self, select: str) -> "pa.RecordBatchReader":
-        return self.run(to_duckdb(select)).to_arrow_reader(100_000)
+        return self._connection.sql(to_duckdb(select)).to_arrow_reader(100_000)
 
     def create(self, table: Table) -> None:
         self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions})")
@@ -102,12 +100,17 @@ class DuckDB(Engine):
         self.replace(table, where, f"({select})")
         return f"(SELECT {table.column_list} FROM {self.name(table.name)} WHERE {where})"
 
-    def update(self, table: Table, days: Sequence[date], rows: str, on: str, columns: Sequence[str]) -> None:
-        # UPDATE would recompress these columns in every row group that it touches. Moving rows is cheaper.
-        values = ", ".join(f"{'fixed' if name in columns else 'stored'}.`{name}`" for name in table.names)
+    def locate(self, table: Table, where: str) -> str:
+        # In two steps, the scan for the rows reads only the columns of the filter.
+        name = self.name(table.name)
+        found = self.scratch(f"SELECT rowid AS _row FROM {name} WHERE {where}")
+        return self.scratch(f"SELECT rowid AS _row, * FROM {name} WHERE rowid IN (SELECT _row FROM {found})")
+
+    def update(self, table: Table, located: str, correction: Correction) -> None:
+        # UPDATE would recompress the columns in every row group that it touches. Moving the rows is cheaper.
+        values = ", ".join(f"{'fixed' if name in correction.columns else 'stored'}.`{name}`" for name in table.names)
         moved = self.scratch(
-            f"SELECT stored.rowid AS _row, {values} FROM {self.name(table.name)} AS stored "
-            f"JOIN {rows} AS fixed ON {on} WHERE {on_days(days, f'stored.{table.partition_by}')}"
+            f"SELECT stored._row, {values} FROM {located} AS stored JOIN {correction.rows} AS fixed ON {correction.on}"
         )
         self.replace(table, f"rowid IN (SELECT _row FROM {moved})", f"(SELECT * EXCEPT (_row) FROM {moved})")
 

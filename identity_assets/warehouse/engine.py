@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """New values for some columns of some rows."""
+
+    rows: str
+    on: str  # Matches each `stored` row to at most one `fixed` row.
+    columns: Sequence[str]
+    days: Sequence[date]
 
 
 class Engine(ABC):
@@ -80,9 +91,12 @@ class Engine(ABC):
     def overwrite(self, table: Table, where: str, select: str) -> str:
         """`replace`, for a bulky query that does not read `table`. Returns the new rows' relation."""
 
+    def locate(self, table: Table, where: str) -> str:
+        """A relation for the few rows that match, to examine and then `update`."""
+        return f"(SELECT * FROM {self.name(table.name)} WHERE {where})"
+
     @abstractmethod
-    def update(self, table: Table, days: Sequence[date], rows: str, on: str, columns: Sequence[str]) -> None:
-        """Set columns from the relation. `on` matches each `stored` row to at most one `fixed` row."""
+    def update(self, table: Table, located: str, correction: Correction) -> None: ...
 
     @abstractmethod
     def commit(self, provided: str) -> None:

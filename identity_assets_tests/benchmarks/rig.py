@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -32,6 +33,12 @@ def median(timings):
     return Timing(statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings))
 
 
+def aside(function, *arguments):
+    """Call in another process. Memory that this one had used would count as the timed processes' peak."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 class Rig:
     def __init__(self, days, events_a_day):
         today = datetime.now(UTC).date()
@@ -42,7 +49,7 @@ class Rig:
             day = today - timedelta(days - 1 - number)
             self.newest = self.source / f"events_{day:%Y%m%d}.parquet"
             if not self.newest.exists():
-                write_shard(self.newest, day, number, events_a_day)
+                aside(write_shard, self.newest, day, number, events_a_day)
         self.ours_file = self.folder / "ours.duckdb"
         self.dbt_file = self.folder / "dbt.duckdb"
         compileall.compile_dir(ROOT / "identity_assets", quiet=1)

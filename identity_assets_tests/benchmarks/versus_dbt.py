@@ -5,7 +5,7 @@ from functools import partial
 import click
 import duckdb
 
-from identity_assets_tests.benchmarks.rig import Rig, median
+from identity_assets_tests.benchmarks.rig import Rig, aside, median
 
 CORE = ["run", "--select", "*stitched_events"]
 
@@ -15,7 +15,9 @@ WITH events AS (
     SELECT event_timestamp, user_pseudo_id, user_id, event_params[3].value.int_value AS ga_session_id
     FROM read_parquet($files)
 ),
-devices AS (SELECT user_pseudo_id, max((event_timestamp, user_id))[2] AS latest FROM events WHERE user_id NOTNULL GROUP BY 1),
+devices AS (
+    SELECT user_pseudo_id, max((event_timestamp, user_id))[2] AS latest FROM events WHERE user_id NOTNULL GROUP BY 1
+),
 visits AS (
     SELECT user_pseudo_id, ga_session_id, min(user_id) AS sole FROM events GROUP BY 1, 2 HAVING sole = max(user_id)
 ),
@@ -43,7 +45,7 @@ def main(days, events_a_day, repeats):
     core, whole = partial(rig.ours, *CORE), partial(rig.ours, "run")
     daily_core = rig.daily(rig.ours_file, core)
     daily_core()
-    confirm(rig)
+    aside(confirm, rig)
     print(f"{days} days of {events_a_day:,} events. The daily run's answer is right. Medians of {repeats}:")
     measures = {
         "dbt, daily run": rig.daily(rig.dbt_file, rig.dbt),

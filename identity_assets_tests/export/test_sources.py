@@ -109,6 +109,25 @@ def test_what_disappears_removes_no_rows(local, lost):
     assert load(local, days=[1, 2], full_refresh=True) == before
 
 
+def test_nor_does_a_lost_part_when_the_others_are_touched_or_joined(local):
+    kept = save(local, "a.parquet", as_shard(DAY[:12]))
+    lost = save(local, "b.parquet", as_shard(DAY[12:]))
+    before = load(local)
+    lost.unlink()
+    kept.touch()
+    assert load(local) == before
+    save(local, "c.parquet", as_shard([Event(1, "another")]))
+    assert load(local) == before
+    assert "Kept 2026-01-01 as it was loaded" in local.said[-1]
+
+
+def test_a_file_s_name_tells_its_kind_before_its_folder_s(local):
+    save(local, "daily and intraday/events_20260101.parquet", as_shard([Event(1, "daily")]))
+    save(local, "daily and intraday/events_intraday_20260101.parquet", as_shard([Event(1, "intraday")]))
+    load(local)
+    assert local.rows("raw_ga4_events", "user_pseudo_id") == ["daily"]
+
+
 def test_a_renamed_file_replaces_itself(local):
     path = save(local, "a.parquet", as_shard(EVENTS))
     before = load(local)

@@ -7,12 +7,14 @@ from identity_assets.assets.core.identity_mapping import identity_mapping
 from identity_assets.assets.core.raw_ga4_events import raw_ga4_events
 from identity_assets.assets.model import Model
 from identity_assets.assets.step import Step
+from identity_assets.warehouse.engine import Correction
 from identity_assets.warehouse.sql import on_days, union
 
 SQL = Path(__file__).with_suffix(".sql")
 
 # All that decides an event's identity. Reading only these keeps a repair cheap.
 _DECIDERS = ["event_date", "user_pseudo_id", "event_timestamp", "user_id", "ga_session_id"]
+_IDENTITY = [column.name for column in IDENTITY]
 _SAME_EVENT = """stored.event_date = fixed.event_date AND stored.user_pseudo_id = fixed.user_pseudo_id
     AND stored.event_timestamp = fixed.event_timestamp AND stored.user_id IS NOT DISTINCT FROM fixed.user_id
     AND stored.ga_session_id IS NOT DISTINCT FROM fixed.ga_session_id"""
@@ -31,17 +33,18 @@ def build(step: Step) -> str:
     if not corrections:
         return rows
     step.pass_on(f"SELECT event_date, user_pseudo_id AS id FROM {union(corrections)}")
-    columns = ", ".join([*_DECIDERS, *(column.name for column in IDENTITY)])
+    columns = ", ".join([*_DECIDERS, *_IDENTITY])
     return union([f"(SELECT {columns} FROM {staged})" for staged in [rows, *corrections]])
 
 
 def _repair(step: Step, scope: str) -> str:
     """Stitch the events in scope again, and write those that come out differently."""
     engine = step.engine
+    located = engine.locate(step.table, scope)
     events = engine.scratch(
         f"""SELECT {", ".join(_DECIDERS)}, COUNT(*) AS copies, ANY_VALUE(resolved_user_id) AS was_user,
           ANY_VALUE(is_identified) AS was_identified, ANY_VALUE(is_shared_device) AS was_shared
-        FROM {engine.name(STITCHED.name)} WHERE {scope} GROUP BY {", ".join(_DECIDERS)}"""
+        FROM {located} GROUP BY {", ".join(_DECIDERS)}"""
     )
     corrections = engine.scratch(
         f"""SELECT * FROM ({step.sql(SQL, events=events)}) WHERE resolved_user_id IS DISTINCT FROM was_user
@@ -50,7 +53,7 @@ def _repair(step: Step, scope: str) -> str:
     counts = engine.query(f"SELECT event_date, SUM(copies) AS events FROM {corrections} GROUP BY event_date")
     repaired: dict[date, int] = {row["event_date"]: row["events"] for row in counts}
     if repaired:
-        engine.update(step.table, list(repaired), corrections, _SAME_EVENT, [column.name for column in IDENTITY])
+        engine.update(step.table, located, Correction(corrections, _SAME_EVENT, _IDENTITY, list(repaired)))
     step.repaired |= repaired
     return corrections
 

@@ -9,9 +9,15 @@
   ARRAY_AGG({{ value }} ORDER BY {{ order }} LIMIT 1)[OFFSET(0)]
 {%- endmacro %}
 
+{# The same for several columns, as a struct. #}
+{% macro first_row(columns, order) -%}
+  {% set fields %}{% for name in columns.split(', ') %}{{ name }} AS {{ name }}{{ ', ' if not loop.last }}{% endfor %}{% endset -%}
+  {{ first('STRUCT(' ~ fields ~ ')', order) }}
+{%- endmacro %}
+
 {# The first value that is not NULL. The value itself breaks ties, so that engines and reruns agree. #}
 {% macro first_known(column) -%}
-  {{ first('STRUCT(' ~ column ~ ' AS known)', column ~ ' IS NULL, ' ~ event_order ~ ', ' ~ column) }}.known
+  {{ first_row(column, column ~ ' IS NULL, ' ~ event_order ~ ', ' ~ column) }}.{{ column }}
 {%- endmacro %}
 
 {# Money is added up in millionths, because a sum of floats depends on their order. #}

@@ -27,7 +27,7 @@ WITH events AS (
 folded AS (
   SELECT
     {{ alike }},
-    {{ facts.first('STRUCT(' ~ facts.event_order ~ ', page_location)', facts.event_order ~ ', page_location') }} AS opening,
+    {{ facts.first_row(facts.event_order ~ ', page_location', facts.event_order ~ ', page_location') }} AS opening,
     MAX(event_timestamp) AS last_timestamp,
     MIN(IF(is_identified AND NOT is_backstitched, event_timestamp, NULL)) AS sign_in_timestamp,
     COUNT(*) AS event_count,

@@ -41,7 +41,7 @@ sales AS (
   SELECT
     customer_id,
     {{ facts.sales() }},
-    {{ facts.first('STRUCT(event_timestamp, event_date, session_id)', facts.event_order ~ ', session_id, event_date') }} AS earliest
+    {{ facts.first_row('event_timestamp, event_date, session_id', facts.event_order ~ ', session_id, event_date') }} AS earliest
   FROM {{ facts.purchases('activity', 'customer_id') }}
   GROUP BY customer_id
 ),
