@@ -9,19 +9,18 @@ export PATH := $(BIN):$(PATH)
 
 DEMO := IDENTITY_SOURCE=identity-demo/export IDENTITY_WAREHOUSE=identity-demo/demo.duckdb
 
-.PHONY: install demo dev test test-bigquery test-browser lint docs bench
+.PHONY: install demo dev test test-bigquery test-browser test-package lint docs bench bench-rest
 
 install: $(READY)
 
+# DAGSTER_HOME keeps the history, so that the UI opens with the demo's run in it.
+demo dev: export DAGSTER_HOME := $(CURDIR)/.dagster
+
 demo: $(READY)
+	@mkdir -p .dagster && cp dagster.yaml .dagster/
 	$(DEMO) identity-assets demo
 
-# DAGSTER_HOME keeps the history, so the UI opens with the demo's run in it.
-dev: export DAGSTER_HOME := $(CURDIR)/.dagster
-dev: $(READY)
-	mkdir -p .dagster && cp dagster.yaml .dagster/
-	$(DEMO) identity-assets demo
-	$(DEMO) identity-assets run --full-refresh
+dev: demo
 	$(DEMO) dagster dev --host 127.0.0.1
 
 test: $(READY)
@@ -34,11 +33,23 @@ test-browser: $(READY)
 	@command -v chromium >/dev/null || { echo "Put Chromium on PATH as chromium (apt install chromium)."; exit 2; }
 	pytest -m browser
 
+# Installs a wheel into a clean environment, and runs the demo and its asset checks in an empty folder.
+test-package: $(READY)
+	set -e; trial=$$(mktemp -d); trap 'rm -rf $$trial build' EXIT; \
+	uv build --quiet --wheel --python $(BIN)/python --out-dir $$trial; \
+	uv venv --quiet --python $(BIN)/python $$trial/venv; \
+	$(INSTALL) --python $$trial/venv/bin/python $$trial/*.whl; \
+	mkdir $$trial/empty; cd $$trial/empty; \
+	../venv/bin/identity-assets demo; ../venv/bin/identity-assets check
+
 lint: $(READY)
 	ruff check . && ruff format --check . && mypy
 
 docs: $(READY)
 	python -m identity_assets_tests.docs.tables > docs/tables.md
+
+bench-rest: $(READY)
+	python -m identity_assets_tests.benchmarks.the_rest
 
 bench: $(READY) .venv-dbt/.ready
 	python -m identity_assets_tests.benchmarks.versus_dbt $(ARGS)

@@ -4,10 +4,10 @@ concurrency:
     granularity: run
     default_limit: 1
 
-# Frees the pool when a run's process dies.
+# A run whose process was killed would otherwise hold the pool for good.
 run_monitoring:
   enabled: true
-  free_slots_after_run_end_seconds: 60
+  max_runtime_seconds: 43200
 
 telemetry:
   enabled: false

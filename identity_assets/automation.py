@@ -6,14 +6,13 @@ from datetime import date
 import dagster as dg
 
 from identity_assets.assets.tags import DAYS_TAG, encode_days, range_tags
+from identity_assets.errors import LockedError, SettingError
 from identity_assets.export import open_export
 from identity_assets.export.shards import Inventory, loaded_shards
 from identity_assets.settings import Settings
 from identity_assets.warehouse.connection import Warehouse
 
 job = dg.define_asset_job("refresh_identity", description="Loads days and brings every table up to date.")
-
-_UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
 def daily_partitions(first_day: date, settings: Settings) -> dg.DailyPartitionsDefinition:
@@ -26,23 +25,31 @@ def take_inventory(warehouse: Warehouse) -> Inventory:
 
 
 def window_schedule(settings: Settings, first_day: date) -> dg.ScheduleDefinition:
-    @dg.schedule(job=job, cron_schedule="0 12 * * *", execution_timezone=settings.timezone.key)
-    def daily_window(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        """Rematerializes today and the days before it that GA4 may still change, in one run."""
+    def request(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
         window = settings.window(context.scheduled_execution_time.astimezone(settings.timezone).date())
         return dg.RunRequest(tags=range_tags([day for day in window if day >= first_day]))
 
-    return daily_window
+    try:
+        return dg.schedule(
+            settings.schedule,
+            name="daily_window",
+            description="Rematerializes today and the days before it that GA4 may still change, in one run.",
+            job=job,
+            execution_timezone=settings.timezone.key,
+        )(request)
+    except dg.DagsterInvalidDefinitionError as error:
+        raise SettingError(f"IDENTITY_SCHEDULE: {error}") from None
 
 
 def shard_sensor(settings: Settings, first_day: date) -> dg.SensorDefinition:
     @dg.sensor(job=job, minimum_interval_seconds=900)
     def changed_shards(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Loads shards that appear or change outside the schedule's window."""
-        if context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED), limit=1):
-            return dg.SkipReason("A run is under way.")
-        with Warehouse(settings.model_copy(update={"lock_wait_seconds": 10}), context.log.info) as warehouse:
-            inventory = take_inventory(warehouse)
+        try:
+            with Warehouse(settings.model_copy(update={"lock_wait_seconds": 0}), context.log.info) as warehouse:
+                inventory = take_inventory(warehouse)
+        except LockedError:
+            return dg.SkipReason("The warehouse is in use.")
         days = {day for day in inventory.changed if day < settings.window()[0]}
         if not days:
             return dg.SkipReason("No shard outside the window is new or changed.")

@@ -13,6 +13,10 @@ class SettingError(IdentityError):
     exit_status = 2
 
 
+class LockedError(IdentityError):
+    """Another process has the DuckDB file open."""
+
+
 class OvertakenError(IdentityError):
     """Another run wrote to the warehouse meanwhile, so this step must start again."""
 

@@ -64,13 +64,11 @@ def execute(
         raise SettingError(f"--select: {error.__cause__ or error}") from None
     if not resolved.nodes:
         raise SettingError("--select matches no asset.")
-    if resolved.partitions_def:
-        tags = {**tags, **range_tags([day])}
     with _instance() as instance:
         return resolved.execute_in_process(
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             instance=instance,
-            tags=tags,
+            tags={**tags, **range_tags([day])},
             raise_on_error=False,
         )
 

@@ -88,6 +88,7 @@ class Settings(BaseSettings):
     start_date: date | None = None
     timezone: ZoneInfo = ZoneInfo("UTC")
     lookback_days: int = Field(3, ge=0, le=3650)
+    schedule: str = "0 12 * * *"
     strategy: Literal["most_recent", "time_bounded"] = "most_recent"
     blocked_user_ids: Texts = ()
     excluded_devices: Texts = ()

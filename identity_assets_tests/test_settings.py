@@ -3,12 +3,14 @@ from pathlib import Path
 import pytest
 
 from identity_assets.settings import DEMO_WAREHOUSE, OWN_WAREHOUSE, BigQueryPath, Settings
+from identity_assets_tests.support.events import Event
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
     [
         ("timezone", "Mars/Olympus"),
+        ("schedule", "at noon"),
         ("strategy", "best"),
         ("lookback_days", "-1"),
         ("start_date", "2026-02-30"),
@@ -23,6 +25,7 @@ from identity_assets.settings import DEMO_WAREHOUSE, OWN_WAREHOUSE, BigQueryPath
     ],
 )
 def test_a_wrong_setting_is_named(local, name, value):
+    local.deliver(Event(1, "d1"))
     local.configure(**{name: value})
     result = local.cli("run")
     assert result.exit_code == 2

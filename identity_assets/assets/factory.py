@@ -18,9 +18,7 @@ from identity_assets.warehouse.connection import plain_errors
 Result = dg.MaterializeResult[Step] | dg.AssetCheckResult
 
 
-def as_asset(
-    model: Model, settings: Settings, partitions: dg.DailyPartitionsDefinition | None = None
-) -> dg.AssetsDefinition:
+def as_asset(model: Model, settings: Settings, partitions: dg.DailyPartitionsDefinition) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=model.name,
         specs=[_spec(model, settings, partitions)],
@@ -43,16 +41,16 @@ def as_asset(
     return asset
 
 
-def _spec(model: Model, settings: Settings, partitions: dg.DailyPartitionsDefinition | None) -> dg.AssetSpec:
+def _spec(model: Model, settings: Settings, partitions: dg.DailyPartitionsDefinition) -> dg.AssetSpec:
     table = model.tables(settings)[0]
     columns = [dg.TableColumn(column.name, column.type.value, column.description) for column in table.columns]
     return dg.AssetSpec(
         model.name,
         deps=[upstream.name for upstream in model.inputs],
         description=model.description,
-        group_name="identity" if model.is_daily else "marts",
+        group_name=model.group,
         kinds={"sql", "bigquery" if isinstance(settings.warehouse, BigQueryPath) else "duckdb"},
-        partitions_def=partitions if model.is_daily else None,
+        partitions_def=partitions,
         code_version=model.version,
         skippable=True,
         metadata={
@@ -65,11 +63,11 @@ def _spec(model: Model, settings: Settings, partitions: dg.DailyPartitionsDefini
 
 def _run(model: Model, context: dg.AssetExecutionContext) -> Iterator[Result]:
     is_writing = bool(context.selected_asset_keys)
-    in_range = list(map(date.fromisoformat, context.partition_keys)) if is_writing and model.is_daily else []
+    in_range = list(map(date.fromisoformat, context.partition_keys)) if is_writing else []
     step = Step(
         model,
         getattr(context.resources, io_manager.KEY).warehouse,
-        in_range and [*in_range, *decode_days(context.run.tags.get(DAYS_TAG, ""))],
+        [*in_range, *decode_days(context.run.tags.get(DAYS_TAG, ""))],
         full_refresh=context.run.tags.get(FULL_REFRESH_TAG) == "true",
     )
     with step.engine.transaction():
@@ -88,7 +86,7 @@ def _run(model: Model, context: dg.AssetExecutionContext) -> Iterator[Result]:
         for day in in_range if step.table.partition_by else []:
             context.add_asset_metadata(figures.of_day(days.get(day, Counter())), partition_key=str(day))
         yield dg.MaterializeResult(value=step, check_results=results, metadata=figures.of_run(step, days))
-    if model.is_daily and not context.instance.is_ephemeral:
+    if not context.instance.is_ephemeral:
         _report_other_days(step, days, in_range, context)
 
 

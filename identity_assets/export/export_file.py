@@ -145,7 +145,7 @@ def date_in_name(path: Path) -> date | None:
 
 def cursor() -> duckdb.DuckDBPyConnection:
     """A connection outside the warehouse, where a failed attempt spoils no transaction."""
-    return _database().cursor().execute("SET TimeZone = 'UTC'")
+    return _database().cursor().execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
 
 @cache

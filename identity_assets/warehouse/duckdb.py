@@ -1,6 +1,5 @@
 """The DuckDB back end. Its file lock makes a run the only writer."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 import duckdb
 import tenacity
 
-from identity_assets.errors import IdentityError, SettingError
+from identity_assets.errors import LockedError, SettingError
 from identity_assets.settings import Settings
 from identity_assets.warehouse.dialect import to_duckdb
 from identity_assets.warehouse.engine import Correction, Engine, Row
@@ -36,7 +35,8 @@ class DuckDB(Engine):
         self._numbers = count()
         self._temporary: list[str] = []
         # DuckDB would otherwise fill most of the machine's memory with cached blocks.
-        memory = settings.memory_limit or max(10**9, 250 * 10**6 * (os.cpu_count() or 1))
+        ((threads,),) = self.run("SELECT current_setting('threads')").fetchall()
+        memory = settings.memory_limit or max(10**9, 250 * 10**6 * threads)
         self.run(
             f"SET memory_limit = '{int(memory)}B'; SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
             "SET preserve_insertion_order = false; SET enable_external_file_cache = false;"
@@ -180,7 +180,7 @@ def _wait_for(database: str, seconds: float, say: Callable[[str], None], write: 
             say(f"Waiting up to {seconds:g} s for the warehouse, which is open in {holder(attempt)}")
 
     def give_up(attempt: tenacity.RetryCallState) -> None:
-        raise IdentityError(
+        raise LockedError(
             f"Gave up after {seconds:g} s: the warehouse is open in {holder(attempt)}. "
             "Close it there, or raise IDENTITY_LOCK_WAIT_SECONDS."
         )

@@ -75,6 +75,7 @@ def write_shard(path, day, number, events):
     select = _SHARD.format(day=day, sessions=sessions, first_session=number * sessions, midnight=midnight)
     with duckdb.connect() as connection:
         connection.execute("""
+            SET enable_progress_bar = false;
             -- Hashed twice, because one hash of two values leaves their low bits correlated.
             CREATE MACRO draw(seed, purpose) AS hash(hash(seed, purpose));
             CREATE MACRO param(name, text, whole) AS {key: name, value: {

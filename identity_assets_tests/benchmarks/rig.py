@@ -41,7 +41,7 @@ def aside(function, *arguments):
 
 class Rig:
     def __init__(self, days, events_a_day):
-        today = datetime.now(UTC).date()
+        self.today = today = datetime.now(UTC).date()
         self.folder = ROOT / ".bench" / f"{days}x{events_a_day}-{today}"
         self.source = self.folder / "export"
         self.source.mkdir(parents=True, exist_ok=True)

@@ -70,7 +70,7 @@ class Project:
         with self.open() as warehouse:
             wanted = sorted(take_inventory(warehouse).changed) if days is None else [day(n) for n in days]
             for model in models:
-                step = Step(model, warehouse, wanted if model.is_daily else [], full_refresh=full_refresh)
+                step = Step(model, warehouse, wanted, full_refresh=full_refresh)
                 with step.engine.transaction():
                     step.stage()
                     for check in model.checks:

@@ -88,6 +88,6 @@ stitched_events = Model(
     ],
     follows=identity_mapping,
     also_reads=[raw_ga4_events],
-    is_daily=True,
+    group="identity",
     tables_for=lambda settings: [with_params(STITCHED, settings)],
 )
