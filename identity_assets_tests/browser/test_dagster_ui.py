@@ -78,7 +78,7 @@ def test_a_day_a_backfill_the_checks_and_a_scheduled_run(local, dagster_dev, pag
     assert not finished_runs(page, instance, 3)[2].asset_selection
 
     page.goto(f"{address}/locations/identity_assets/schedules/daily_window")
-    page.get_by_role("checkbox").first.click(force=True)
+    page.get_by_role("row", name="Running").locator("label").click()
     assert finished_runs(page, instance, 4)[3].tags["dagster/schedule_name"] == "daily_window"
     assert local.rows("sessions", "session_id") == [f"A_{back}" for back in range(8)]
     page.goto(f"{address}/assets/stitched_events?view=partitions&partition={days[0]}")
