@@ -7,8 +7,6 @@ READY := .venv/.ready
 export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(BIN):$(PATH)
 
-DEMO := IDENTITY_SOURCE=identity-demo/export IDENTITY_WAREHOUSE=identity-demo/demo.duckdb
-
 .PHONY: install demo dev test test-bigquery test-browser test-package lint docs bench bench-rest
 
 install: $(READY)
@@ -18,10 +16,12 @@ demo dev: export DAGSTER_HOME := $(CURDIR)/.dagster
 
 demo: $(READY)
 	@mkdir -p .dagster && cp dagster.yaml .dagster/
-	$(DEMO) identity-assets demo
+	identity-assets demo --warehouse identity-demo/demo.duckdb
 
+# From another folder, because Dagster would let a .env here override these variables.
 dev: demo
-	$(DEMO) dagster dev --host 127.0.0.1
+	cd identity-demo && IDENTITY_SOURCE=export IDENTITY_WAREHOUSE=demo.duckdb IDENTITY_LINK_PARAMS=email_sha256 \
+		dagster dev --workspace ../workspace.yaml --host 127.0.0.1
 
 test: $(READY)
 	pytest --numprocesses auto

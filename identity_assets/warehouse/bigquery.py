@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from dagster import DagsterInvalidDefinitionError
 from dagster_gcp import BigQueryResource
 from google.api_core.exceptions import NotFound
 from google.cloud import bigquery
@@ -199,14 +200,17 @@ class BigQuery(Engine):
 
 
 @contextmanager
-def connect(place: BigQueryPath, settings: Settings) -> Iterator[BigQuery]:
+def connect(project: str, settings: Settings) -> Iterator[bigquery.Client]:
     key = settings.gcp_credentials
     resource = BigQueryResource(
-        project=settings.gcp_project or place.project, gcp_credentials=key.get_secret_value() if key else None
+        project=settings.gcp_project or project, gcp_credentials=key.get_secret_value() if key else None
     )
     with ExitStack() as stack:
-        with explained():
-            client = stack.enter_context(resource.get_client())
-        engine = BigQuery(client, place, settings)
-        stack.callback(engine.rollback)
-        yield engine
+        try:
+            with explained():
+                client = stack.enter_context(resource.get_client())
+        except (ValueError, DagsterInvalidDefinitionError) as error:
+            raise SettingError(
+                f"IDENTITY_GCP_CREDENTIALS must be a JSON key in base64, and the only credentials set. ({error})"
+            ) from None
+        yield client

@@ -45,7 +45,7 @@ def explained() -> Iterator[None]:
         ) from error
     except GoogleAPICallError as error:
         raise _explain(error) from error
-    except GoogleAPIError as error:
+    except (GoogleAPIError, OSError) as error:
         raise IdentityError(f"BigQuery did not answer: {error}. Run again.") from error
 
 

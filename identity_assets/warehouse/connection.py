@@ -74,7 +74,10 @@ class Warehouse:
         from identity_assets.warehouse import bigquery
 
         if place not in self._remotes:
-            self._remotes[place] = self._stack.enter_context(bigquery.connect(place, self.settings))
+            client = next((engine.client for engine in self._remotes.values()), None)
+            client = client or self._stack.enter_context(bigquery.connect(place.project, self.settings))
+            self._remotes[place] = bigquery.BigQuery(client, place, self.settings)
+            self._stack.callback(self._remotes[place].rollback)
         return self._remotes[place]
 
     @property

@@ -12,6 +12,8 @@ from identity_assets_tests.support.project import CORE
 
 pytestmark = pytest.mark.bigquery
 
+REAL_GET_CLIENT = BigQueryResource.get_client
+
 
 @pytest.fixture
 def remote(service, tmp_path):
@@ -45,6 +47,15 @@ def test_missing_credentials(remote, monkeypatch):
     status, message = refusal(remote)
     assert status == 2
     assert "gcloud auth application-default login" in message
+
+
+def test_a_key_that_is_not_base64(remote, monkeypatch):
+    monkeypatch.setattr(BigQueryResource, "get_client", REAL_GET_CLIENT)
+    remote.configure(gcp_credentials="{secret}")
+    status, message = refusal(remote)
+    assert status == 2
+    assert "IDENTITY_GCP_CREDENTIALS must be a JSON key in base64" in message
+    assert "secret" not in message
 
 
 @pytest.mark.parametrize("place", ["source", "warehouse"])
