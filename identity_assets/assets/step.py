@@ -34,7 +34,7 @@ class Step(Change):
         self.table = self.tables[0]
         self.requested = requested
         self.is_rebuild = full_refresh
-        self.rows = self.engine.name(model.name)  # What checks examine: the staged rows, if there are any.
+        self.rows = self.engine.name(model.name)  # What checks examine. `stage` points it at the new rows.
         self.repaired: dict[date, int] = {}  # Events corrected, on days that were not otherwise written.
         self._last = self.state.builds.get(model.name)
 
@@ -49,6 +49,8 @@ class Step(Change):
             or self._last.fingerprint != fingerprint
             or any(self.state.builds[m.name].rebuilt_at > self._last.revision for m in self.model.inputs)
         )
+        if self.is_rebuild and len(self.loaded_days) > self.engine.days_per_statement:
+            self.warehouse.say(f"{self.model.name}: deriving all {len(self.loaded_days)} days")
         self.rows = self.model.build(self)
         follows = self.model.follows.name if self.model.follows else None
         self.record(self.model.name, fingerprint, follows, is_rebuild=self.is_rebuild)

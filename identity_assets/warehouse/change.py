@@ -48,7 +48,7 @@ class Change:
             )
         for column in table.columns:
             if column.name.lower() not in present:
-                self.engine.define(f"ALTER TABLE {name} ADD COLUMN IF NOT EXISTS `{column.name}` {column.type}")
+                self.engine.alter(f"ALTER TABLE {name} ADD COLUMN IF NOT EXISTS `{column.name}` {column.type}")
         return True
 
     def batches(self, days: Iterable[date], size: int = 0) -> Iterator[list[date]]:

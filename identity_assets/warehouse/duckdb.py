@@ -80,6 +80,9 @@ class DuckDB(Engine):
     def define(self, ddl: str) -> None:
         self.run(to_duckdb(ddl))
 
+    def alter(self, ddl: str) -> None:
+        self.write(ddl)
+
     def scratch(self, select: str) -> str:
         return self._keep("TABLE", to_duckdb(select))
 

@@ -66,6 +66,10 @@ class Engine(ABC):
     def define(self, ddl: str) -> None:
         """Run a statement now, outside any transaction."""
 
+    def alter(self, ddl: str) -> None:
+        """Change a table's columns: within the transaction, if the engine allows that."""
+        self.define(ddl)
+
     @abstractmethod
     def scratch(self, select: str) -> str:
         """Keep the query's rows until the transaction ends, and return their relation."""

@@ -96,6 +96,8 @@ def test_demo_data_stays_out_of_a_user_s_warehouse(local):
     local.load(Event(1, "mine"), models=CORE)
     (local.source / DEMO_MARKER).touch()
     local.deliver(Event(2, "demo"))
+    before = local.snapshot(CORE)
+    local.configure(link_params="email")
     result = local.cli("run")
     assert (result.exit_code, "holds your own events" in result.stderr) == (2, True)
-    assert local.rows("raw_ga4_events", "user_pseudo_id") == ["mine"]
+    assert local.snapshot(CORE) == before
