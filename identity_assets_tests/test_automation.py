@@ -75,7 +75,7 @@ def test_the_ui_shows_each_day_s_figures_and_repaired_days(local, instance):
         for r in records
     ]
     assert sorted(shown[:2]) == [("2026-01-01", 2, 0, 0, 0), ("2026-01-02", 1, 0, 0, 0)]
-    assert shown[2:] == [("2026-01-09", 1, 1, 0, 1), ("2026-01-01", 2, 0.5, 1, None)]
+    assert shown[2:] == [("2026-01-09", 1, 1, 0, 1), ("2026-01-01", 2, 0.5, 1, 1)]
 
 
 def test_dagster_s_own_command_materializes_a_range(local):

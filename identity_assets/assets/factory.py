@@ -48,7 +48,7 @@ def _spec(model: Model, settings: Settings, partitions: dg.DailyPartitionsDefini
         model.name,
         deps=[upstream.name for upstream in model.inputs],
         description=model.description,
-        group_name=model.group,
+        group_name="identity",
         kinds={"sql", "bigquery" if isinstance(settings.warehouse, BigQueryPath) else "duckdb"},
         partitions_def=partitions,
         code_version=model.version,
@@ -85,9 +85,12 @@ def _run(model: Model, context: dg.AssetExecutionContext) -> Iterator[Result]:
         days = figures.by_day(step, step.rows, step.days) if step.table.partition_by else {}
         for day in in_range if step.table.partition_by else []:
             context.add_asset_metadata(figures.of_day(days.get(day, Counter())), partition_key=str(day))
-        yield dg.MaterializeResult(value=step, check_results=results, metadata=figures.of_run(step, days))
+        totals = figures.of_run(step, days)
+        yield dg.MaterializeResult(value=step, check_results=results, metadata=totals)
     if not context.instance.is_ephemeral:
-        _report_other_days(step, days, in_range, context)
+        # Days that were caught up or repaired outside the run's own range show as materialized too.
+        for day, of_day in figures.of_other_days(step, days, in_range):
+            context.log_event(dg.AssetMaterialization(model.name, partition=str(day), metadata=totals | of_day))
 
 
 def _check(step: Step, context: dg.AssetExecutionContext) -> tuple[list[dg.AssetCheckResult], list[str]]:
@@ -110,16 +113,3 @@ def _check(step: Step, context: dg.AssetExecutionContext) -> tuple[list[dg.Asset
                     )
                 )
     return results, blockers
-
-
-def _report_other_days(
-    step: Step, days: dict[date, Counter[str]], in_range: list[date], context: dg.AssetExecutionContext
-) -> None:
-    """Show days that were caught up or repaired, outside the run's own range, as materialized."""
-    if step.repaired:
-        days = days | figures.by_day(step, step.engine.name(step.model.name), step.repaired)
-    for day in sorted({*step.days, *step.repaired} - {*in_range}):
-        metadata = figures.of_day(days[day]) if day in days else {}
-        if day in step.repaired:
-            metadata["events_repaired"] = step.repaired[day]
-        context.log_event(dg.AssetMaterialization(step.model.name, partition=str(day), metadata=metadata))

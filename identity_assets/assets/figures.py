@@ -1,7 +1,7 @@
 """The figures that a materialization shows in the UI and in a run's summary."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from identity_assets.assets.step import Step
@@ -25,6 +25,15 @@ def of_day(counts: Counter[str]) -> Figures:
         figures["share_identified"] = round(counts["events_identified"] / counts["events"], 4)
         figures["events_backstitched"] = counts["events_backstitched"]
     return figures
+
+
+def of_other_days(step: Step, days: dict[date, Counter[str]], shown: Iterable[date]) -> Iterator[tuple[date, Figures]]:
+    """Once the step is published, each day that it wrote or repaired beside those already shown."""
+    if step.repaired:
+        days = days | by_day(step, step.engine.name(step.model.name), step.repaired)
+    for day in sorted({*step.days, *step.repaired} - {*shown}):
+        figures = of_day(days[day]) if day in days else {}
+        yield day, figures | ({"events_repaired": step.repaired[day]} if day in step.repaired else {})
 
 
 def of_run(step: Step, days: dict[date, Counter[str]]) -> Figures:

@@ -24,7 +24,6 @@ class Model:
     also_reads: "Sequence[Model]" = ()
     settings: Sequence[str] = ()  # Those that affect the rows: a change derives all of them again.
     version: str = "1"  # Raise it when the logic changes, to the same effect.
-    group: str = "marts"
     tables_for: Callable[[Settings], Sequence[Table]] | None = None  # If there is more to it than `table`.
 
     @property

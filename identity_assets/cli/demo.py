@@ -4,7 +4,7 @@ import click
 
 from identity_assets.cli import report
 from identity_assets.cli.options import expected_failures
-from identity_assets.cli.terminal import say, show
+from identity_assets.cli.terminal import say, show, show_table
 
 
 @click.command()
@@ -13,7 +13,7 @@ def demo(warehouse: str | None) -> None:
     """Make a sample export that ends today, run everything on it, and show what stitching found."""
     from identity_assets import runs
     from identity_assets.cli.summary import show_run
-    from identity_assets.demo import shards
+    from identity_assets.demo import shards, showcase
     from identity_assets.demo.environment import demo_settings, shell_line
     from identity_assets.insights.explanation import example_id
     from identity_assets.settings import DEMO_EXPORT
@@ -25,6 +25,10 @@ def demo(warehouse: str | None) -> None:
         shards.write(DEMO_EXPORT, settings.today(), settings.timezone)
         with Warehouse(settings, say) as it:
             show_run(runs.run(it), it)
+            show()
+            show("The best customers in customer_360:")
+            headers = ["Customer", "Devices", "Sessions", "Before sign-in", "Revenue", "First touch", "Converted by"]
+            show_table([list(row.values()) for row in showcase.best_customers(it.engine)], headers)
             show()
             report.write_and_show(it, DEMO_EXPORT.parent / report.DEFAULT_OUTPUT)
             example = example_id(it)

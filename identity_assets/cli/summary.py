@@ -11,13 +11,11 @@ from identity_assets.warehouse.connection import Warehouse
 
 def show_run(result: dg.ExecuteInProcessResult, warehouse: Warehouse) -> None:
     """Print what the run did. Raises its failure, if it had one."""
-    rows = []
-    for event in result.get_asset_materialization_events():
-        figures = {name: entry.value for name, entry in event.materialization.metadata.items()}
-        if "days_written" in figures or "rows_written" in figures:
-            rows.append((event.materialization.asset_key.to_user_string(), _describe(figures)))
-    if rows:
-        show_table(rows)
+    # Every day of a table carries the whole run's figures.
+    materializations = [event.materialization for event in result.get_asset_materialization_events()]
+    tables = {found.asset_key.to_user_string(): found.metadata for found in materializations}
+    if tables:
+        show_table((name, _describe({key: entry.value for key, entry in of.items()})) for name, of in tables.items())
     show_checks(result, warehouse)
     raise_failure(result)
 

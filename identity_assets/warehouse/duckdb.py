@@ -61,10 +61,11 @@ class DuckDB(Engine):
         return f"`{table}`"
 
     def columns(self, table: str) -> list[str]:
-        try:
-            return [name for (name,) in self.run(f"SELECT name FROM pragma_table_info({quote(table)})").fetchall()]
-        except duckdb.CatalogException:
+        # Asking about a table that is not there would abort the transaction.
+        is_ours = f"database_name = current_database() AND schema_name = 'main' AND lower(table_name) = {quote(table.lower())}"
+        if not self.run(f"FROM duckdb_tables() WHERE {is_ours}").fetchall():
             return []
+        return [name for (name,) in self.run(f"SELECT name FROM pragma_table_info({quote(table)})").fetchall()]
 
     def query(self, select: str) -> list[Row]:
         result = self.run(to_duckdb(select))

@@ -49,9 +49,11 @@ def test_in_an_empty_folder_it_builds_everything_and_its_advice_works():
             """SELECT count(*), max(event_date), (SELECT count(*) FROM identity_resolved WHERE link_status = 'linked')
             FROM stitched_events"""
         ).fetchone()
+        (best,) = connection.execute("SELECT max_by(customer_id, revenue) FROM customer_360 WHERE is_known").fetchone()
     assert 80_000 < count < 120_000
     assert (DEMO_EXPORT / f"events_intraday_{last:%Y%m%d}.parquet").exists()
     assert links
+    assert best in result.stdout
 
     (advice,) = [line for line in result.stdout.splitlines() if "identity-assets explain" in line]
     explained = call(*shlex.split(advice)[1:])

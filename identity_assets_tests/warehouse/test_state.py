@@ -24,7 +24,7 @@ def test_a_user_s_own_table_of_the_same_name_is_left_alone(local):
     assert local.table("sessions") == [{"note": "mine"}]
 
 
-@pytest.mark.parametrize("table", ["raw_ga4_events", "_sign_ins", "stitched_events"])
+@pytest.mark.parametrize("table", ["raw_ga4_events", "_device_days", "_sign_ins", "stitched_events"])
 def test_a_dropped_table_is_built_again(local, table):
     local.load(Event(1, "d1", 1), Event(2, "d1", 2, "A"), models=CORE)
     before = local.snapshot(CORE)

@@ -86,6 +86,5 @@ identity_mapping = Model(
     ],
     follows=raw_ga4_events,
     settings=["strategy", "blocked_user_ids", "excluded_devices"],
-    group="identity",
     tables_for=lambda _: [MAPPING, SIGN_INS],
 )

@@ -108,6 +108,5 @@ raw_ga4_events = Model(
         Check("export_is_fresh", "The newest shard is inside the window.", _stale_export, blocking=False),
     ],
     settings=["carried_params"],
-    group="identity",
     tables_for=lambda settings: [with_params(RAW, settings), DEVICE_DAYS, SHARDS, erasure.FORGOTTEN],
 )

@@ -88,6 +88,5 @@ stitched_events = Model(
     ],
     follows=identity_mapping,
     also_reads=[raw_ga4_events],
-    group="identity",
     tables_for=lambda settings: [with_params(STITCHED, settings)],
 )
