@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+_TABLES = "(FROM duckdb_tables() WHERE database_name = current_database() AND schema_name = 'main')"
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def quote(text: str) -> str:
     """A string literal in DuckDB's own dialect."""
     return "'" + text.replace("'", "''") + "'"
@@ -40,7 +47,7 @@ class DuckDB(Engine):
         self.run(
             f"SET memory_limit = '{int(memory)}B'; SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
             "SET preserve_insertion_order = false; SET enable_external_file_cache = false;"
-            "SET autoinstall_known_extensions = false; SET max_vacuum_tasks = 0"
+            "SET autoinstall_known_extensions = false"
         )
 
     def run(self, sql: str) -> duckdb.DuckDBPyConnection:
@@ -62,8 +69,7 @@ class DuckDB(Engine):
 
     def columns(self, table: str) -> list[str]:
         # Asking about a table that is not there would abort the transaction.
-        is_ours = f"database_name = current_database() AND schema_name = 'main' AND lower(table_name) = {quote(table.lower())}"
-        if not self.run(f"FROM duckdb_tables() WHERE {is_ours}").fetchall():
+        if not self.run(f"FROM {_TABLES} WHERE lower(table_name) = lower({quote(table)})").fetchall():
             return []
         return [name for (name,) in self.run(f"SELECT name FROM pragma_table_info({quote(table)})").fetchall()]
 
@@ -125,12 +131,12 @@ class DuckDB(Engine):
     def rollback(self) -> None:
         self._end("ROLLBACK")
 
-    def vacuum_if_bloated(self) -> None:
+    def vacuum_only_if_bloated(self) -> None:
         """Left to itself, DuckDB compacts the window's rows after every run, only for the next to delete them."""
-        sizes = self.run("SELECT table_name, estimated_size FROM duckdb_tables() WHERE NOT temporary").fetchall()
-        live = sum(self.run(f"SELECT count(*) FROM query_table({quote(name)})").fetchall()[0][0] for name, _ in sizes)
-        if sum(stored for _, stored in sizes) > 1.25 * live:
-            self.run("SET max_vacuum_tasks = 100_000")
+        sizes = self.run(f"SELECT table_name, estimated_size FROM {_TABLES}").fetchall()
+        live = sum(self.run(f"SELECT count(*) FROM {_identifier(name)}").fetchall()[0][0] for name, _ in sizes)
+        is_bloated = sum(stored for _, stored in sizes) > 1.25 * live
+        self.run(f"SET max_vacuum_tasks = {100_000 if is_bloated else 0}")
 
     def _end(self, statement: str) -> None:
         was_in_transaction, self._is_in_transaction = self._is_in_transaction, False
@@ -167,9 +173,9 @@ def connect(path: Path, settings: Settings, say: Callable[[str], None], *, write
             connection = stack.enter_context(DuckDBResource(database=database).get_connection())
             stack.callback(connection.close)
         engine = DuckDB(connection, settings)
-        yield engine
         if write:
-            engine.vacuum_if_bloated()
+            engine.vacuum_only_if_bloated()
+        yield engine
 
 
 def _wait_for(database: str, seconds: float, say: Callable[[str], None], write: bool) -> duckdb.DuckDBPyConnection:

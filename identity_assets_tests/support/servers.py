@@ -33,5 +33,5 @@ def serving(command, port, log, **options):
         yield
     finally:
         if process.poll() is None:
-            os.killpg(process.pid, signal.SIGTERM)
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait(60)

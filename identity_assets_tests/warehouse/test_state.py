@@ -2,7 +2,8 @@ import duckdb
 import pytest
 
 from identity_assets.errors import IdentityError
-from identity_assets_tests.support.events import Event
+from identity_assets_tests.benchmarks.generate import write_shard
+from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 
 
@@ -59,3 +60,15 @@ def test_a_parameter_s_column_goes_unless_its_shard_is_gone(project):
     assert asked_for.intersection(project.table("raw_ga4_events")[0]) == {"kept", "added"}
     assert asked_for.intersection(project.table("stitched_events")[0]) == {"added"}
     assert project.rows("raw_ga4_events", "kept") == [None, "x"]
+
+
+def test_the_rows_that_reloads_delete_do_not_pile_up(local):
+    with duckdb.connect(local.warehouse) as connection:
+        connection.execute('CREATE SCHEMA theirs; CREATE TABLE theirs.t (x INT); CREATE TABLE "a.b ""c""" (x INT)')
+    for number in range(1, 11):
+        write_shard(local.source / f"{number}.parquet", day(number), number, events=30_000)
+        local.build(days=range(max(1, number - 3), number + 1), models=CORE[:1])
+    with duckdb.connect(local.warehouse) as connection:
+        (stored,) = connection.execute("SELECT max(estimated_size) FROM duckdb_tables()").fetchone()
+    # Ten days are live, and 34 were written.
+    assert 300_000 <= stored < 600_000
