@@ -26,7 +26,7 @@ for command in (demo.demo, run.run, check.check, explain.explain, audit.audit, r
 def main() -> None:
     # For DAGSTER_HOME and Google's variables, as `dagster` itself does.
     load_dotenv(Path(".env"), encoding="utf-8-sig")
-    # Imports make a million objects that live to the end. Collecting among them costs a sixth of a daily run.
+    # Imports make many objects that live to the end, and collecting among them slows every command.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     cli()
