@@ -12,6 +12,7 @@ from identity_assets.assets.core.raw_ga4_events import raw_ga4_events
 from identity_assets.assets.marts.identity_resolved import identity_resolved
 from identity_assets.assets.step import Step
 from identity_assets.errors import SettingError
+from identity_assets.insights.reader import Reader
 from identity_assets.warehouse import state
 from identity_assets.warehouse.change import Change
 from identity_assets.warehouse.connection import Warehouse
@@ -94,15 +95,28 @@ def require_same_settings(warehouse: Warehouse) -> None:
             )
 
 
-def links_are_behind(warehouse: Warehouse) -> bool:
+def refuse_placeholder(warehouse: Warehouse, person: str) -> None:
+    """A script that passes `null` must not erase every stranger whose tag sent it."""
+    if Reader(warehouse, needs=raw_ga4_events).query("is_placeholder", id=person)[0]["is_placeholder"]:
+        raise SettingError(f"{person!r} is a placeholder, which many people send. Name a user or a device.")
+
+
+def links_may_be_behind(warehouse: Warehouse) -> bool:
     settings = warehouse.settings
-    return bool(settings.link_params and identity_resolved.first_behind(state.read(warehouse.engine), settings))
+    is_behind = identity_resolved.first_behind(state.read(warehouse.engine), settings)
+    return bool(settings.link_params and (settings.crm or is_behind))
 
 
-def derive(warehouse: Warehouse) -> dg.ExecuteInProcessResult:
-    """Bring every table in line with the raw events. The export is not needed."""
-    last_day = Step(raw_ga4_events, warehouse).loaded_days[-1:] or [warehouse.settings.today()]
-    return runs.execute(warehouse, dg.AssetSelection.assets(*(model.name for model in MODELS[1:])), last_day[0])
+def derive(warehouse: Warehouse) -> dg.ExecuteInProcessResult | None:
+    """Bring the tables that exist in line with the raw events. The export is not needed."""
+    step = Step(raw_ga4_events, warehouse)
+    names = [model.name for model in MODELS[1:] if model.name in step.state.builds]
+    if warehouse.settings.link_params:
+        names.append(identity_resolved.name)
+    if not names:
+        return None
+    selection = dg.AssetSelection.assets(*names).upstream() - dg.AssetSelection.assets(raw_ga4_events.name)
+    return runs.execute(warehouse, selection, max(step.loaded_days, default=warehouse.settings.today()))
 
 
 def clear_change_log(warehouse: Warehouse) -> None:

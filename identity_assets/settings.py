@@ -108,6 +108,8 @@ class Settings(BaseSettings):
         """The environment's settings, under those overrides that are not None."""
         try:
             return cls(**{name: value for name, value in overrides.items() if value is not None})
+        except UnicodeError:
+            raise SettingError("Cannot read .env: save it as UTF-8.") from None
         except ValidationError as error:
             problems = [
                 "".join(f"IDENTITY_{name}: ".upper() for name in problem["loc"][:1])
@@ -139,6 +141,10 @@ class Settings(BaseSettings):
     def carried_params(self) -> tuple[str, ...]:
         """The event parameters that the user asked for, whether to read or to link by."""
         return tuple(sorted({*self.event_params, *self.link_params}))
+
+    @property
+    def has_crm(self) -> bool:
+        return self.crm is not None
 
     def today(self) -> date:
         return datetime.now(self.timezone).date()

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,9 @@ def test_the_default_warehouse_is_the_demo_s_until_there_is_another():
     assert Settings.load(source="mine").warehouse == OWN_WAREHOUSE
     OWN_WAREHOUSE.touch()
     assert Settings.load().warehouse == OWN_WAREHOUSE
+
+
+def test_a_dot_env_that_is_not_utf_8(local):
+    Path(".env").write_text("IDENTITY_LOOKBACK_DAYS=9", encoding="utf-16")
+    done = subprocess.run([sys.executable, "-m", "identity_assets", "audit"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "Error: Cannot read .env: save it as UTF-8.\n")

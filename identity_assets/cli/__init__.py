@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -25,7 +26,8 @@ for command in (demo.demo, run.run, check.check, explain.explain, audit.audit, r
 
 def main() -> None:
     # For DAGSTER_HOME and Google's variables, as `dagster` itself does.
-    load_dotenv(Path(".env"), encoding="utf-8-sig")
+    with suppress(UnicodeError):  # Loading the settings reports it.
+        load_dotenv(Path(".env"), encoding="utf-8-sig")
     # Imports make many objects that live to the end, and collecting among them slows every command.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -16,11 +16,17 @@ def forget(person: str, source: str | None, warehouse: str | None, yes: bool) ->
     from identity_assets import forgetting
     from identity_assets.cli.summary import raise_failure
 
+    def derive(if_it_fails: str) -> None:
+        result = forgetting.derive(it)
+        if result and not result.success:
+            say(if_it_fails)
+            raise_failure(result)
+
     with opened(source, warehouse, write=True, create=False) as it:
         forgetting.require_same_settings(it)
-        if forgetting.links_are_behind(it):
-            say("Bringing the links between visitors up to date first.")
-            raise_failure(forgetting.derive(it))
+        forgetting.refuse_placeholder(it, person)
+        if forgetting.links_may_be_behind(it):
+            derive("The links between visitors must be up to date first, so nothing was erased:")
 
         with it.engine.transaction():
             erasure = forgetting.Erasure(it, person)
@@ -35,9 +41,6 @@ def forget(person: str, source: str | None, warehouse: str | None, yes: bool) ->
                 click.confirm("\nThis cannot be undone. Go on?", abort=True)
             erasure.apply()
 
-        result = forgetting.derive(it)
-        if not result.success:
-            say("The events are erased, but tables derived from them are not yet. Fix this, then forget the ID again:")
-        raise_failure(result)
+        derive("The events are erased, but tables derived from them are not yet. Fix this, then forget the ID again:")
         forgetting.clear_change_log(it)
         show("Forgotten in every table. The source export is untouched: delete the events there too.")

@@ -30,6 +30,7 @@ class FileExport(Export):
         self._folder = source if source.is_dir() else source.parent
         self._warehouse = warehouse
         self._settings = warehouse.settings
+        self._paths = find(source, self._settings)
 
     @property
     def engine(self) -> DuckDB:
@@ -49,7 +50,7 @@ class FileExport(Export):
             return [Shard(day, name, current, len(days)) for day in days]
 
         with ThreadPoolExecutor(4) as pool:
-            shards = [shard for found in pool.map(shards_of, find(self._source, self._settings)) for shard in found]
+            shards = [shard for found in pool.map(shards_of, self._paths) for shard in found]
         if not shards:
             raise IdentityError(f"{self._source} holds no events. Nothing was changed. Check IDENTITY_SOURCE.")
         return shards

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -83,8 +83,10 @@ class Inventory:
     def __init__(self, export: Export, loaded: Sequence[Shard], start_date: date | None) -> None:
         shards = export.shards(loaded)
         self.loaded = by_day(loaded)
-        self.present = by_day(shard for shard in shards if shard.event_date >= (start_date or date.min))
-        self.too_early = sorted({shard.event_date for shard in shards} - {*self.present, *self.loaded})
+        self.present = by_day(
+            shard for shard in shards if shard.event_date >= (start_date or date.min) or shard.event_date in self.loaded
+        )
+        self.too_early = sorted({shard.event_date for shard in shards} - {*self.present})
         self.readable = {day for day in self.present if not self._has_lost_shards(day)}
         self.changed = {day for day in self.readable if self.sources(day) != best(self.loaded.get(day, []))}
 
@@ -96,12 +98,12 @@ class Inventory:
         now, before = self.sources(day), best(self.loaded.get(day, []))
         if not before or now[0].rank != before[0].rank:
             return bool(before) and now[0].rank > before[0].rank
-        sizes = {shard.name: shard.size for shard in now}
-        renamed = {shard.size for shard in now if shard.name not in {old.name for old in before}}
-        # A new export of the day replaces all its parts. If one is still the same, the others have expired.
-        return any(old.name not in sizes and old.size not in renamed for old in before) and any(
-            sizes.get(old.name) == old.size for old in before
-        )
+        names_now, names_before = ({shard.name for shard in shards} for shards in (now, before))
+        gone = Counter(shard.size for shard in before if shard.name not in names_now)
+        arrived = Counter(shard.size for shard in now if shard.name not in names_before)
+        stayed = {(shard.name, shard.size) for shard in now} & {(shard.name, shard.size) for shard in before}
+        # A new export of the day replaces all its parts. If one stayed or was only renamed, the others expired.
+        return bool(gone - arrived) and bool(stayed or gone & arrived)
 
 
 def loaded_shards(engine: Engine) -> list[Shard]:

@@ -41,7 +41,9 @@ class Change:
         if not present:
             self.engine.create(table)
             return False
-        if not is_ours and self.engine.count(table.name) and not self.is_overtaken():
+        # A first run that failed leaves our table empty and unrecorded.
+        is_ours = is_ours or (present.issuperset(table.names[:3]) and not self.engine.count(table.name))
+        if not is_ours and not self.is_overtaken():
             raise IdentityError(
                 f"The warehouse has a table {table.name} that identity-assets did not write. "
                 "Rename it, or point IDENTITY_WAREHOUSE elsewhere."

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-_TABLES = "(FROM duckdb_tables() WHERE database_name = current_database() AND schema_name = 'main')"
+_IN_MAIN = "database_name = current_database() AND schema_name = 'main'"
 
 
 def _identifier(name: str) -> str:
@@ -68,8 +68,12 @@ class DuckDB(Engine):
         return f"`{table}`"
 
     def columns(self, table: str) -> list[str]:
+        names = " UNION ALL ".join(
+            f"SELECT database_name, schema_name, {kind}_name AS name FROM duckdb_{kind}s()"
+            for kind in ("table", "view")
+        )
         # Asking about a table that is not there would abort the transaction.
-        if not self.run(f"FROM {_TABLES} WHERE lower(table_name) = lower({quote(table)})").fetchall():
+        if not self.run(f"FROM ({names}) WHERE {_IN_MAIN} AND lower(name) = lower({quote(table)})").fetchall():
             return []
         return [name for (name,) in self.run(f"SELECT name FROM pragma_table_info({quote(table)})").fetchall()]
 
@@ -133,7 +137,7 @@ class DuckDB(Engine):
 
     def vacuum_only_if_bloated(self) -> None:
         """Left to itself, DuckDB compacts the window's rows after every run, only for the next to delete them."""
-        sizes = self.run(f"SELECT table_name, estimated_size FROM {_TABLES}").fetchall()
+        sizes = self.run(f"SELECT table_name, estimated_size FROM duckdb_tables() WHERE {_IN_MAIN}").fetchall()
         live = sum(self.run(f"SELECT count(*) FROM {_identifier(name)}").fetchall()[0][0] for name, _ in sizes)
         is_bloated = sum(stored for _, stored in sizes) > 1.25 * live
         self.run(f"SET max_vacuum_tasks = {100_000 if is_bloated else 0}")

@@ -37,6 +37,7 @@ class Build(BaseModel):
 class State(BaseModel):
     revision: int = 0
     is_demo: bool | None = None
+    screened_under: str = ""  # A hash of the blocked IDs with which forgotten people's events were last removed.
     builds: dict[str, Build] = {}
 
     def followers(self, table: str) -> list[Build]:

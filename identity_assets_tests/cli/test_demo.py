@@ -141,7 +141,7 @@ def test_it_stays_out_of_a_warehouse_with_own_events(short, local):
     result = local.cli("demo", "--warehouse", local.warehouse)
 
     assert result.exit_code == 2
-    assert "holds your own events" in result.stderr
+    assert "is for your own events" in result.stderr
     assert local.rows("raw_ga4_events", "user_pseudo_id") == ["d1"]
 
 

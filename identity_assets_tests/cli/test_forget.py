@@ -7,7 +7,7 @@ from identity_assets import forgetting
 from identity_assets.assets.step import Step
 from identity_assets.errors import IdentityError
 from identity_assets_tests.support.events import Event
-from identity_assets_tests.support.project import Project
+from identity_assets_tests.support.project import CORE, Project
 
 FORM = {"email": "hash-of-erased"}
 THEIRS = [
@@ -87,11 +87,11 @@ def test_a_device_takes_along_a_customer_without_an_account_only(local):
     local.configure(link_params="email")
     local.load(
         *(Event(1, device, params={"email": "x"}) for device in ("erased-1", "erased-2")),
-        Event(1, "guest", params={"email": "y"}),
+        Event(1, "phone", params={"email": "y"}),
         Event(1, "laptop", 1, "account", params={"email": "y"}),
         Event(1, "work", 2, "account"),
     )
-    for device in ("erased-2", "guest", "work"):
+    for device in ("erased-2", "phone", "work"):
         assert local.cli("forget", device, "--yes").exit_code == 0
     assert local.rows("stitched_events", "user_pseudo_id, resolved_user_id") == [("laptop", "account")]
     assert tables_naming(local, "erased") == []
@@ -150,3 +150,30 @@ def test_it_refuses_other_settings_and_a_missing_warehouse(local):
     local.configure(link_params="")
     result = local.cli("forget", "erased-user", "--yes")
     assert (result.exit_code, "built with other settings" in result.stderr) == (2, True)
+
+
+def test_a_placeholder_is_refused(local):
+    local.load(Event(1, "d1", 1, "undefined"))
+    result = local.cli("forget", "undefined", "--yes")
+    assert (result.exit_code, "is a placeholder" in result.stderr) == (2, True)
+    assert local.rows("raw_ga4_events", "user_pseudo_id") == ["d1"]
+
+
+def test_the_crm_is_read_as_it_is_now(local):
+    crm = local.folder / "crm.csv"
+    crm.write_text("user_id,email\nother,y\n")
+    local.configure(link_params="email", crm=crm)
+    local.load(Event(1, "erased-phone", params={"email": "x"}), Event(1, "stranger"))
+    crm.write_text("user_id,email\nerased-user,x\n")
+    assert local.cli("forget", "erased-user", "--yes").exit_code == 0
+    assert tables_naming(local, "erased") == []
+    del local.options["crm"]
+    assert local.cli("forget", "stranger", "--yes").exit_code == 2
+
+
+def test_an_id_that_is_blocked_later_is_not_handed_to_the_housemate(project):
+    project.load(Event(1, "d1", 1, "A"), Event(1, "d1", 2, "nobody"), Event(2, "d1", 3, "B"), models=CORE)
+    assert project.cli("forget", "A", "--yes").exit_code == 0
+    project.configure(blocked_user_ids="nobody")
+    project.build(models=CORE)
+    assert project.rows("stitched_events", "session_id") == ["B_3"]

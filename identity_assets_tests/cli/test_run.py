@@ -84,7 +84,7 @@ def test_a_wrong_call(local, arguments, complaint):
 
 
 def test_a_warehouse_that_is_some_other_file(local):
-    local.deliver(Event(1, "d1"))
+    local.deliver(Event(1, "d1"), Event(2, "d1"))
     local.warehouse = local.source / "events_20260101.parquet"
     before = local.warehouse.read_bytes()
     result = local.cli("run")
@@ -99,5 +99,17 @@ def test_demo_data_stays_out_of_a_user_s_warehouse(local):
     before = local.snapshot(CORE)
     local.configure(link_params="email")
     result = local.cli("run")
-    assert (result.exit_code, "holds your own events" in result.stderr) == (2, True)
+    assert (result.exit_code, "is for your own events" in result.stderr) == (2, True)
     assert local.snapshot(CORE) == before
+
+
+def test_a_mistyped_source_leaves_no_warehouse_behind(local):
+    assert local.cli("run", "--source", "nope").exit_code == 2
+    assert not local.warehouse.exists()
+
+
+def test_a_loaded_day_before_a_later_start_date_is_kept_up_to_date(local):
+    local.load(Event(1, "d1", params={"plan": "a"}), Event(5, "d1", params={"plan": "b"}), models=CORE)
+    local.configure(start_date=day(3), event_params="plan")
+    local.build(models=CORE)
+    assert local.rows("stitched_events", "plan") == ["a", "b"]

@@ -116,6 +116,8 @@ def test_nor_does_a_lost_part_when_the_others_are_touched_or_joined(local):
     lost.unlink()
     kept.touch()
     assert load(local) == before
+    kept.rename(kept.with_name("moved.parquet"))
+    assert load(local) == before
     save(local, "c.parquet", as_shard([Event(1, "another")]))
     assert load(local) == before
     assert "Kept 2026-01-01 as it was loaded" in local.said[-1]

@@ -17,12 +17,14 @@ def test_a_newer_format_is_refused(project):
         assert "format version 2, from a newer identity-assets" in result.stderr
 
 
-def test_a_user_s_own_table_of_the_same_name_is_left_alone(local):
+@pytest.mark.parametrize(("kind", "rows"), [("TABLE", 1), ("TABLE", 0), ("VIEW", 1)])
+def test_a_user_s_own_table_of_the_same_name_is_left_alone(local, kind, rows):
     with duckdb.connect(local.warehouse) as connection:
-        connection.execute("CREATE TABLE sessions AS SELECT 'mine' AS note")
+        connection.execute(f"CREATE {kind} sessions AS SELECT 'mine' AS note LIMIT {rows}")
     with pytest.raises(IdentityError, match="a table sessions that identity-assets did not write"):
         local.load(Event(1, "d1"))
-    assert local.table("sessions") == [{"note": "mine"}]
+    assert local.cli("forget", "d1", "--yes").exit_code == 0
+    assert local.rows("sessions", "note") == ["mine"] * rows
 
 
 @pytest.mark.parametrize("table", ["raw_ga4_events", "_device_days", "_sign_ins", "stitched_events"])

@@ -1,5 +1,6 @@
 """Removing forgotten people's events, and keeping them out of every later load."""
 
+import hashlib
 from datetime import date
 
 from identity_assets.assets.core.events import DEVICE_DAYS, RAW, STITCHED
@@ -39,16 +40,19 @@ def screen(step: Step, arrivals: dict[date, str]) -> dict[date, str]:
     """The relations of events that are about to be loaded, less those of forgotten people."""
     engine = step.engine
     forgotten = engine.name(FORGOTTEN.name)
-    if not (arrivals and engine.count(FORGOTTEN.name)):
+    # A newly blocked ID makes its events anonymous, and those on a forgotten person's device must go too.
+    blocked = hashlib.sha256(repr(step.settings.blocked_user_ids).encode()).hexdigest()
+    has_new_rules, step.state.screened_under = step.state.screened_under != blocked, blocked
+    if not engine.count(FORGOTTEN.name):
         return arrivals
     found = [
         engine.scratch(step.sql(_IMPORTS + _NEW_DEVICES, events=events, forgotten=forgotten))
         for events in arrivals.values()
     ]
-    devices = union(found)
-    if engine.query(f"SELECT 1 FROM {devices} LIMIT 1"):
-        other_days = sorted(set(step.loaded_days) - set(step.days))
-        forgotten = erase(step, devices, other_days, f"user_pseudo_id IN (SELECT user_pseudo_id FROM {devices})")
+    devices = union(found or [FORGOTTEN.nothing])
+    if has_new_rules or engine.query(f"SELECT 1 FROM {devices} LIMIT 1"):
+        candidates = "TRUE" if has_new_rules else f"user_pseudo_id IN (SELECT user_pseudo_id FROM {devices})"
+        forgotten = erase(step, devices, sorted(set(step.loaded_days) - set(step.days)), candidates)
     keep = f"NOT {is_forgotten(step, forgotten)}"
     return {day: f"(SELECT * FROM {events} WHERE {keep})" for day, events in arrivals.items()}
 

@@ -11,7 +11,7 @@ from identity_assets.assets.step import Step
 from identity_assets.errors import SettingError
 from identity_assets.export import open_export, schema
 from identity_assets.export.shards import SHARDS, Inventory, loaded_shards
-from identity_assets.settings import DEMO_MARKER, days_between
+from identity_assets.settings import DEMO_MARKER, OWN_WAREHOUSE, days_between
 from identity_assets.warehouse.sql import on_days
 
 SQL = Path(__file__).with_suffix(".sql")
@@ -48,9 +48,9 @@ def build(step: Step) -> str:
 def _keep_demo_data_apart(step: Step) -> None:
     source, warehouse = step.settings.source, step.settings.warehouse
     is_demo = isinstance(source, Path) and any((f / DEMO_MARKER).exists() for f in (source, source.parent))
-    if step.state.is_demo not in (None, is_demo):
+    if step.state.is_demo not in (None, is_demo) or (is_demo and warehouse == OWN_WAREHOUSE):
         raise SettingError(
-            f"{warehouse} holds your own events, so the demo's stay out. Set IDENTITY_SOURCE to your export."
+            f"{warehouse} is for your own events, so the demo's stay out. Set IDENTITY_SOURCE to your export."
             if is_demo
             else f"{warehouse} holds the demo's events. Set IDENTITY_WAREHOUSE to another place for your own."
         )

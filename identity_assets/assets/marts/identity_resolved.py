@@ -83,4 +83,5 @@ identity_resolved = Model(
         ),
     ],
     follows=sessions,
+    settings=["has_crm"],
 )
