@@ -1,4 +1,6 @@
 # Each target installs what it needs, into folders that git ignores.
+# Without a SHELL of its own, the make on macOS ignores the PATH below.
+SHELL := /bin/bash
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
