@@ -9,7 +9,7 @@ from typing import Any
 from identity_assets.assets.model import Model
 from identity_assets.assets.templates import render
 from identity_assets.errors import IdentityError, OvertakenError
-from identity_assets.export.shards import loaded_shards
+from identity_assets.export.shards import loaded_days
 from identity_assets.warehouse.change import Change, Merged
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.sql import literal, on_days
@@ -83,7 +83,7 @@ class Step(Change):
 
     @cached_property
     def loaded_days(self) -> list[date]:
-        return sorted({shard.event_date for shard in loaded_shards(self.engine)})
+        return loaded_days(self.engine)
 
     @cached_property
     def exported_days(self) -> list[date]:

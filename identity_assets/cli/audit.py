@@ -13,7 +13,7 @@ from identity_assets.cli.terminal import show, show_table
 def audit(source: str | None, warehouse: str | None, as_json: bool) -> None:
     """List the user IDs and devices that look wrong, and the settings that would deal with them. Writes nothing."""
     from identity_assets.insights import suspects
-    from identity_assets.insights.wording import count, to_json
+    from identity_assets.wording import count, to_json
 
     with opened(source, warehouse) as it:
         found = suspects.audit(it)

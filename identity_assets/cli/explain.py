@@ -18,7 +18,7 @@ USERS_SHOWN = 4
 def explain(id: str, source: str | None, warehouse: str | None, as_json: bool) -> None:
     """Show a user's or a device's sessions, and the rule that assigned each stretch. Writes nothing."""
     from identity_assets.insights import explanation
-    from identity_assets.insights.wording import to_json
+    from identity_assets.wording import to_json
 
     with opened(source, warehouse) as it:
         found = explanation.explain(it, id.strip())

@@ -7,6 +7,7 @@ import dagster as dg
 from identity_assets.cli.terminal import show, show_table
 from identity_assets.errors import IdentityError, SettingError
 from identity_assets.warehouse.connection import Warehouse
+from identity_assets.wording import count
 
 
 def show_run(result: dg.ExecuteInProcessResult, warehouse: Warehouse) -> None:
@@ -22,18 +23,14 @@ def show_run(result: dg.ExecuteInProcessResult, warehouse: Warehouse) -> None:
 
 def _describe(figures: dict[str, Any]) -> str:
     if "rows_written" in figures:
-        return f"{_count(figures['dagster/row_count'], 'row')}, {figures['rows_written']:,} written"
-    text = f"{_count(figures['run_events'], 'event')} in {_count(figures['days_written'], 'day')}"
+        return f"{count(figures['dagster/row_count'], 'row')}, {figures['rows_written']:,} written"
+    text = f"{count(figures['run_events'], 'event')} in {count(figures['days_written'], 'day')}"
     if "days_repaired" in figures:
         share = figures["run_events_identified"] / (figures["run_events"] or 1)
         text += f", {share:.1%} identified, {figures['run_events_backstitched']:,} backstitched"
     if figures.get("days_repaired"):
-        text += f"; {figures['run_events_repaired']:,} repaired in {_count(figures['days_repaired'], 'other day')}"
+        text += f"; {figures['run_events_repaired']:,} repaired in {count(figures['days_repaired'], 'other day')}"
     return text
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def show_checks(result: dg.ExecuteInProcessResult, warehouse: Warehouse, *, in_full: bool = False) -> None:

@@ -108,3 +108,7 @@ class Inventory:
 
 def loaded_shards(engine: Engine) -> list[Shard]:
     return [Shard(**row) for row in engine.read(SHARDS.name)] if engine.columns(SHARDS.name) else []
+
+
+def loaded_days(engine: Engine) -> list[date]:
+    return sorted({shard.event_date for shard in loaded_shards(engine)})

@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from identity_assets.insights.findings import Credit, Findings
-from identity_assets.insights.wording import share
+from identity_assets.wording import share
 
 BEFORE, AFTER, GAINED = "#a3adbd", "#2457d6", "rgba(36, 87, 214, 0.12)"
 INK, GRID = "#465063", "#e9ecf2"

@@ -12,8 +12,8 @@ from identity_assets.assets.marts.identity_resolved import identity_resolved
 from identity_assets.assets.marts.sessions import sessions
 from identity_assets.errors import IdentityError
 from identity_assets.insights.reader import Reader
-from identity_assets.insights.wording import count
 from identity_assets.warehouse.connection import Warehouse
+from identity_assets.wording import count
 
 RULES = {
     "own_user_id": "Signed in: the events carry the user ID.",

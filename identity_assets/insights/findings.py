@@ -9,9 +9,9 @@ from datetime import date
 from identity_assets.assets.core.stitched_events import stitched_events
 from identity_assets.assets.marts.sessions import sessions
 from identity_assets.insights.reader import Reader
-from identity_assets.insights.wording import count, share
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.engine import Row
+from identity_assets.wording import count, share
 
 WINDOW_DAYS = 3
 WORTHWHILE_GAIN = 0.02  # The share of all sessions that stitching must identify.

@@ -9,7 +9,7 @@ from identity_assets.assets import MODELS
 from identity_assets.assets.model import Model
 from identity_assets.assets.templates import render
 from identity_assets.errors import SettingError
-from identity_assets.export.shards import loaded_shards
+from identity_assets.export.shards import loaded_days
 from identity_assets.warehouse import state
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.engine import Row
@@ -33,7 +33,7 @@ class Reader:
 
     @cached_property
     def days(self) -> list[date]:
-        return sorted({shard.event_date for shard in loaded_shards(self._engine)})
+        return loaded_days(self._engine)
 
     def query(self, name: str, **values: Any) -> list[Row]:
         """The rows of a file in `sql/`. Its `days` are all that are loaded, unless some are given."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from identity_assets.assets.core.raw_ga4_events import raw_ga4_events
 from identity_assets.insights.reader import Reader
-from identity_assets.insights.wording import count
 from identity_assets.warehouse.connection import Warehouse
+from identity_assets.wording import count
 
 TOP = 10
 PLAUSIBLE_DEVICES = 20

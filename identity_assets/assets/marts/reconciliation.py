@@ -5,6 +5,7 @@ from pathlib import Path
 
 from identity_assets.assets.checks import REFRESH, Check, Finding
 from identity_assets.assets.step import Step
+from identity_assets.wording import count
 
 SQL = Path(__file__).with_suffix(".sql")
 _REASONS = ("no identity", "no session", "repeated transactions")
@@ -23,7 +24,7 @@ def reconciles(person: str = "resolved_user_id", *, needs_session: bool = False)
             revenue = f"{amounts[line] / 1e6:,.2f} revenue"
             if line == "repeated transactions":  # Their events stay in the table.
                 return revenue
-            return f"{events[line]:,} event{'' if events[line] == 1 else 's'} and {revenue}"
+            return f"{count(events[line], 'event')} and {revenue}"
 
         left_out = "; ".join(f"{r}: {totals(r)}" for r in _REASONS if events[r] or amounts[r]) or "nothing"
         message = f"It has {totals('in the table')}. Left out: {left_out}."
