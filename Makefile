@@ -9,7 +9,7 @@ READY := .venv/.ready
 export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo dev test test-bigquery test-browser test-package lint docs bench bench-rest
+.PHONY: install demo dev test test-bigquery test-browser test-host test-package lint docs bench bench-rest bench-bigquery
 
 install: $(READY)
 
@@ -35,6 +35,10 @@ test-browser: $(READY)
 	@command -v chromium >/dev/null || { echo "Put Chromium on PATH as chromium (apt install chromium)."; exit 2; }
 	pytest -m browser
 
+# With dbt and `dg`, which the package does not need.
+test-host: .venv-host/.ready
+	.venv-host/bin/pytest -m host
+
 # Installs a wheel into a clean environment, and runs the demo and its asset checks in an empty folder.
 test-package: $(READY)
 	set -e; trial=$$(mktemp -d); trap 'rm -rf $$trial build' EXIT; \
@@ -53,6 +57,9 @@ docs: $(READY)
 bench-rest: $(READY)
 	python -m identity_assets_tests.benchmarks.the_rest
 
+bench-bigquery: $(READY) .venv-emulator/.ready
+	python -m identity_assets_tests.benchmarks.bill $(ARGS)
+
 bench: $(READY) .venv-dbt/.ready
 	python -m identity_assets_tests.benchmarks.versus_dbt $(ARGS)
 
@@ -62,6 +69,11 @@ $(READY): pyproject.toml
 	$(INSTALL) --python $(BIN)/python --editable '.[dev]'
 	touch $@
 
+.venv-host/.ready: $(READY)
+	$(BIN)/uv venv --quiet --clear .venv-host --python $(BIN)/python
+	$(INSTALL) --python .venv-host/bin/python --editable '.[dev]' 'dagster-dbt>=0.29' 'dbt-core<1.12' dbt-duckdb dagster-dg-cli
+	touch $@
+
 # The emulator needs Python 3.13: one from pyenv, else from PATH or uv's own download.
 .venv-emulator/.ready: | $(READY)
 	$(BIN)/uv venv --quiet --clear .venv-emulator \
@@ -69,7 +81,9 @@ $(READY): pyproject.toml
 	$(INSTALL) --python .venv-emulator/bin/python local-bigquery==0.4.0
 	touch $@
 
+# dbt 2 needs DuckDB's shared library, which DuckDB's own npm package holds.
 .venv-dbt/.ready: | $(READY)
 	$(BIN)/uv venv --quiet --clear .venv-dbt --python $(BIN)/python
-	$(INSTALL) --python .venv-dbt/bin/python 'dbt-core<1.12' dbt-duckdb
+	$(INSTALL) --python .venv-dbt/bin/python --only-binary :all: dbt-core==2.0.0a4
+	cd .venv-dbt && tar xzf $$(npm pack --silent @duckdb/node-bindings-linux-$$(node -p process.arch)@2.0.0-r.1)
 	touch $@

@@ -17,8 +17,11 @@ class LockedError(IdentityError):
     """Another process has the DuckDB file open."""
 
 
-class OvertakenError(IdentityError):
+class WriteConflictError(IdentityError):
     """Another run wrote to the warehouse meanwhile, so this step must start again."""
+
+    retries = 30
+    wait_seconds = (0.5, 5)  # At random between these, so that two runs do not meet again.
 
     def __init__(self) -> None:
         super().__init__("Another run is writing to this warehouse. Run again when it has finished.")

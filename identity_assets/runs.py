@@ -1,19 +1,18 @@
-"""Running the Dagster definitions in this process."""
+"""A run from the command line. Dagster takes a second to start, so it is left out where it would add nothing."""
 
 import os
-import warnings
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from datetime import date
 
-import dagster as dg
-
-from identity_assets import automation
 from identity_assets.assets import MODELS
-from identity_assets.assets.tags import DAYS_TAG, FULL_REFRESH_TAG, encode_days, range_tags
+from identity_assets.assets.migrations import open_state
+from identity_assets.assets.model import catalog_of
 from identity_assets.errors import SettingError
-from identity_assets.graph import build_definitions
-from identity_assets.warehouse import state
+from identity_assets.pending import days_to_load
+from identity_assets.privacy.clearing import clear_after_run
+from identity_assets.runtime.catalog import Catalog
+from identity_assets.runtime.context import Request
+from identity_assets.runtime.outcome import Outcome
+from identity_assets.runtime.sequence import Steps
 from identity_assets.warehouse.connection import Warehouse
 
 
@@ -23,67 +22,44 @@ def run(
     first: date | None = None,
     last: date | None = None,
     full_refresh: bool = False,
+    accept_fewer: bool = False,
     select: str = "*",
-) -> dg.ExecuteInProcessResult:
-    """The named days; or else the window, and every day that is new or changed."""
-    settings = warehouse.settings
-    inventory = automation.take_inventory(warehouse)
-    known = {*inventory.present, *inventory.loaded}
-    if not known:
-        raise SettingError(f"Every shard is from before IDENTITY_START_DATE, {settings.start_date}.")
-    if first or last:
-        days = {day for day in known if (first or date.min) <= day <= (last or date.max)}
-        if not days:
-            raise SettingError(f"No shard lies within --from and --to. They go from {min(known)} to {max(known)}.")
+) -> Outcome:
+    catalog = catalog_of(MODELS, warehouse.settings)
+    request = Request(days_to_load(warehouse, first, last), full_refresh, accept_fewer)
+    if not _is_recorded() and (assets := _plain_selection(select, catalog)):
+        outcome = Steps(catalog, warehouse, open_state).run(assets, request)
     else:
-        # A run needs one day, even if only a changed setting or an interrupted run has left work.
-        days = known.intersection(settings.window()) | inventory.changed or {max(known)}
-    tags = {DAYS_TAG: encode_days(days), FULL_REFRESH_TAG: str(full_refresh).lower()}
-    # The assets report the other days themselves, which costs nothing when no instance keeps the record.
-    return execute(warehouse, _selection(select), max(days), tags)
+        from identity_assets.orchestration import in_process
+
+        outcome = in_process.run(warehouse, select, request)
+    clear_after_run(warehouse, catalog)
+    return outcome
 
 
-def check(warehouse: Warehouse) -> dg.ExecuteInProcessResult:
-    """The checks of every table that has been built."""
-    built = [model.name for model in MODELS if model.name in state.read(warehouse.engine).builds]
+def check(warehouse: Warehouse) -> Outcome:
+    """The checks of every table that has been built, and those that can say why one has not."""
+    catalog, state = catalog_of(MODELS, warehouse.settings), open_state(warehouse)
+    built = [name for name in catalog.assets if state.has(name)]
     if not built:
         raise SettingError(f"{warehouse.settings.warehouse} has no tables yet. Run `identity-assets run`.")
-    return execute(warehouse, dg.AssetSelection.checks_for_assets(*built), warehouse.settings.today())
+    assets = [a for a in catalog.assets if a in built or not all(c.needs_table for c in catalog.nodes[a].checks)]
+    if not _is_recorded():
+        return Steps(catalog, warehouse, open_state).check(assets)
+    from identity_assets.orchestration import in_process
+
+    return in_process.check(warehouse, assets)
 
 
-def execute(
-    warehouse: Warehouse, selection: dg.AssetSelection, day: date, tags: Mapping[str, str] = {}
-) -> dg.ExecuteInProcessResult:
-    day = min(day, warehouse.settings.today())
-    everything = build_definitions(warehouse.settings, first_day=day, warehouse=warehouse)
-    job = dg.define_asset_job(automation.job.name, selection)
-    definitions = dg.Definitions(everything.assets, jobs=[job], resources=everything.resources)
-    try:
-        resolved = definitions.resolve_job_def(job.name)
-    except dg.DagsterError as error:
-        raise SettingError(f"--select: {error.__cause__ or error}") from None
-    if not resolved.nodes:
-        raise SettingError("--select matches no asset.")
-    with _instance() as instance:
-        return resolved.execute_in_process(
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-            instance=instance,
-            tags={**tags, **range_tags([day])},
-            raise_on_error=False,
-        )
+def _is_recorded() -> bool:
+    return bool(os.environ.get("DAGSTER_HOME"))
 
 
-def _selection(text: str) -> dg.AssetSelection:
-    try:
-        # Dagster's parser warns about a beta parameter that it passes itself.
-        with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
-            return dg.AssetSelection.from_string(text)
-    except dg.DagsterError as error:
-        raise SettingError(f"--select: {error}") from None
-
-
-def _instance() -> AbstractContextManager[dg.DagsterInstance]:
-    try:
-        return dg.DagsterInstance.get() if os.environ.get("DAGSTER_HOME") else dg.DagsterInstance.ephemeral()
-    except dg.DagsterInvariantViolationError as error:
-        raise SettingError(str(error)) from None
+def _plain_selection(select: str, catalog: Catalog) -> list[str]:
+    """The assets of `*` or `*NAME`. Any other selection is for Dagster's parser."""
+    if select == "*":
+        return catalog.assets
+    if select.startswith("*") and select[1:] in catalog.assets:
+        wanted = {node.asset for node in catalog.lineage([select[1:]])}
+        return [name for name in catalog.assets if name in wanted]
+    return []

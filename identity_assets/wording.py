@@ -4,6 +4,8 @@ import json
 
 from pydantic_core import to_jsonable_python
 
+USER_ID_ADVICE = "If your site sends its user ID as a parameter or a user property, name it in IDENTITY_USER_ID_FROM."
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from identity_assets.errors import SettingError
 from identity_assets.settings import DEMO_WAREHOUSE, OWN_WAREHOUSE, BigQueryPath, Settings
 from identity_assets_tests.support.events import Event
 
@@ -12,7 +13,6 @@ from identity_assets_tests.support.events import Event
     ("name", "value"),
     [
         ("timezone", "Mars/Olympus"),
-        ("schedule", "at noon"),
         ("strategy", "best"),
         ("lookback_days", "-1"),
         ("start_date", "2026-02-30"),
@@ -20,6 +20,8 @@ from identity_assets_tests.support.events import Event
         ("event_params", "a`; DROP TABLE x"),
         ("event_params", "plan,Plan"),
         ("crm", "crm.csv"),
+        ("ignored_referrers", "pay.example|'"),
+        ("currency", "euros"),
         ("source", "bigquery://project/`x`"),
         ("source", "/no/such/export"),
         ("warehouse", "s3://bucket/file"),
@@ -32,6 +34,44 @@ def test_a_wrong_setting_is_named(local, name, value):
     result = local.cli("run")
     assert result.exit_code == 2
     assert f"IDENTITY_{name.upper()}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "complaint"),
+    [
+        ("IDENTITY_STRATGY", "x", "Did you mean IDENTITY_STRATEGY?"),
+        ("IDENTITY_LOOKBACK", "x", "Did you mean IDENTITY_LOOKBACK_DAYS?"),
+        ("IDENTITY_CMR", "x", "Did you mean IDENTITY_CRM?"),
+        ("INDENTITY_SOURCE", "x", "Did you mean IDENTITY_SOURCE?"),
+        ("IDENTITY_ASSETS_SOURCE", "x", "Did you mean IDENTITY_SOURCE?"),
+        ("IDENTITY_PROPERTIES_BLOG", "x", "Did you mean IDENTITY_PROPERTIES__BLOG?"),
+        ("IDENTITY_PROPERTY__MY_BLOG", "x", "Did you mean IDENTITY_PROPERTIES__MY_BLOG?"),
+        ("IDENTITY_PROPERTIES", "blog=x", "as in IDENTITY_PROPERTIES__BLOG=SOURCE"),
+        ("IDENTITY_PROPERTIES__MAIN", "x", "is IDENTITY_SOURCE"),
+        ("IDENTITY_PROPERTIES__A.B", "x", "not a property name"),
+        ("IDENTITY_PROPERTIES__BLOG", "s3://x", "IDENTITY_PROPERTIES__BLOG: expected a local path"),
+        ("IDENTITY_PROPERTIES__BLOG", "./shop/", "would count twice"),
+    ],
+)
+def test_a_wrong_variable_is_refused(variable, value, complaint):
+    Path(".env").write_text(f"IDENTITY_SOURCE=shop\n{variable}={value}")
+    with pytest.raises(SettingError) as refusal:
+        Settings.load()
+    assert complaint in str(refusal.value)
+
+
+def test_other_software_s_variables_are_left_alone(monkeypatch):
+    for name in ["ENDPOINT", "HEADER", "SERVER_THUMBPRINT", "API_VERSION", "SERVICE_HOST", "PORT", "POOL_ID", "SCOPE"]:
+        monkeypatch.setenv(f"IDENTITY_{name}", "x")
+    assert Settings.load().strategy == "most_recent"
+
+
+def test_properties_come_from_both_the_environment_and_the_file(monkeypatch):
+    Path(".env").write_text("IDENTITY_PROPERTIES__BLOG=2026\nIDENTITY_PROPERTIES__OLD=\n")
+    monkeypatch.setenv("IDENTITY_PROPERTIES__MY_APP", "bigquery://p/analytics_1")
+    others = {"blog": Path("2026"), "my_app": BigQueryPath("p", "analytics_1")}
+    assert (Settings.load().sources, Settings.load().warehouse) == (others, OWN_WAREHOUSE)
+    assert Settings.load(source="shop").sources == {"main": Path("shop"), **others}
 
 
 def test_dot_env_as_windows_saves_it(monkeypatch):

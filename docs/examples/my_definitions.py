@@ -5,33 +5,25 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 
-from identity_assets.assets import MODELS, sessions
-from identity_assets.assets.checks import key_checks
-from identity_assets.assets.marts.by_person import by_person
-from identity_assets.assets.model import Model
-from identity_assets.automation import daily_partitions
-from identity_assets.export import first_day
-from identity_assets.graph import build_definitions
-from identity_assets.settings import Settings
-from identity_assets.warehouse.table import Column, Table, Type
+import identity_assets as ia
 
-loyalty = Model(
-    Table("loyalty", [Column("resolved_user_id", Type.STRING), Column("active_days", Type.INT)]),
+loyalty = ia.Model(
+    ia.Table("loyalty", [ia.Column("resolved_user_id", ia.Type.STRING), ia.Column("active_days", ia.Type.INT)]),
     "On how many days each person came.",
-    by_person(Path(__file__).with_name("loyalty.sql")),
-    checks=key_checks("resolved_user_id"),
-    follows=sessions,
+    ia.by_person(Path(__file__).with_name("loyalty.sql")),
+    checks=ia.key_checks("resolved_user_id"),
+    follows=ia.sessions,
 )
 
-settings = Settings.load()
+settings = ia.Settings.load()
+days = ia.daily_partitions(ia.first_day(settings), settings)
 
 
-@dg.asset(
-    partitions_def=daily_partitions(first_day(settings), settings), backfill_policy=dg.BackfillPolicy.single_run()
-)
+@dg.asset(partitions_def=days, backfill_policy=dg.BackfillPolicy.single_run())
 def people(stitched_events: pd.DataFrame) -> dg.MaterializeResult:
     """How many people came on the run's days."""
     return dg.MaterializeResult(metadata={"people": stitched_events["resolved_user_id"].nunique()})
 
 
-defs = dg.Definitions.merge(build_definitions(settings, [*MODELS, loyalty]), dg.Definitions(assets=[people]))
+identity = ia.build_definitions(settings, [*ia.MODELS, loyalty], also_run=dg.AssetSelection.assets(people))
+defs = dg.Definitions.merge(identity, dg.Definitions(assets=[people]))

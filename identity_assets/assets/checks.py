@@ -1,28 +1,10 @@
-"""How a check is declared, and the checks that every key gets."""
+"""Checks that many tables share, and the usual way to declare one."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-if TYPE_CHECKING:
-    from identity_assets.assets.step import Step
+from identity_assets.runtime.checks import Check, Finding
 
 SHOWN = 10
-
-
-@dataclass(frozen=True)
-class Finding:
-    passed: bool
-    message: str = ""
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    description: str
-    evaluate: "Callable[[Step], Finding]"
-    blocking: bool = True
-
 
 REFRESH = "`identity-assets run` finishes an interrupted or blocked run; with --full-refresh it undoes edits."
 
@@ -38,20 +20,20 @@ def no_rows(
     name: str, description: str, select: str, offender: str, advice: str = REFRESH, *, blocking: bool = True
 ) -> Check:
     """Passes if the query finds nothing. It reads `{{ rows }}`; `offender` formats each row that it finds."""
+    return Check(
+        name,
+        description,
+        lambda _, rows: finding([offender.format(**row) for row in rows], advice),
+        f"{select} LIMIT {SHOWN + 1}",
+        blocking,
+    )
 
-    def evaluate(step: "Step") -> Finding:
-        rows = step.engine.query(f"{step.sql(select, rows=step.rows, step=step)} LIMIT {SHOWN + 1}")
-        return finding([offender.format(**row) for row in rows], advice)
 
-    return Check(name, description, evaluate, blocking)
-
-
-def not_null(column: str, where: str = "TRUE", wherever: str = "") -> Check:
+def not_null(column: str) -> Check:
     return no_rows(
         f"{column}_not_null",
-        f"`{column}` is not NULL{wherever and ' wherever '}{wherever}.",
-        "{% import 'macros/ids.sql' as ids with context %}"
-        f"SELECT COUNT(*) AS n FROM {{{{ rows }}}} WHERE {column} IS NULL AND ({where}) HAVING COUNT(*) > 0",
+        f"`{column}` is not NULL.",
+        f"SELECT COUNT(*) AS n FROM {{{{ rows }}}} WHERE {column} IS NULL HAVING COUNT(*) > 0",
         f"{{n:,}} rows without {column}",
     )
 

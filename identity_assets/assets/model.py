@@ -1,30 +1,39 @@
-"""What declares an asset: its table, the code that builds it, and its checks. Dagster comes in `factory.py`."""
+"""What declares a table: its schema, its SQL and kind, its inputs and its checks."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
 
+from identity_assets.assets.templates import render
+from identity_assets.errors import SettingError
+from identity_assets.export.channel_rules import rules_version
+from identity_assets.runtime.catalog import Catalog, Node
+from identity_assets.runtime.checks import Check
+from identity_assets.runtime.context import Template, inline
+from identity_assets.runtime.kinds import Kind, Whole
+from identity_assets.runtime.watch import Lookup, Watch
 from identity_assets.settings import Settings
-from identity_assets.warehouse.state import State
+from identity_assets.warehouse.sql import without_comments
 from identity_assets.warehouse.table import Table
-
-if TYPE_CHECKING:
-    from identity_assets.assets.checks import Check
-    from identity_assets.assets.step import Step
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     table: Table
     description: str
-    build: "Callable[[Step], str]"  # Stages the step's writes and returns the table's new rows.
-    checks: "Sequence[Check]" = ()
-    follows: "Model | None" = None  # The input whose changes say which rows to compute again.
-    also_reads: "Sequence[Model]" = ()
-    settings: Sequence[str] = ()  # Those that affect the rows: a change derives all of them again.
-    version: str = "1"  # Raise it when the logic changes, to the same effect.
-    tables_for: Callable[[Settings], Sequence[Table]] | None = None  # If there is more to it than `table`.
+    kind: Kind
+    checks: Sequence[Check] = ()
+    follows: "Model | None" = None  # Its main input.
+    also_reads: "Sequence[Model]" = ()  # The others. A change in any input counts.
+    parts: "Sequence[Model]" = ()  # Internal tables that are published with this one.
+    watch: Watch | None = None
+    lookups: Sequence[Lookup] = ()
+    figures: Template | None = None  # For a table of events: counts of `{{ rows }}` by `event_date`.
+    version: str = "1"  # Raise it to rebuild when the fingerprint cannot see a change.
+    varies: Callable[[Settings], Mapping[str, Any]] | None = None  # The fields above that depend on settings.
+    only_if: Callable[[Settings], bool] = lambda _: True  # Otherwise it is nobody's part, and nobody also reads it.
 
     @property
     def name(self) -> str:
@@ -32,23 +41,63 @@ class Model:
 
     @property
     def inputs(self) -> "list[Model]":
-        return [self.follows, *self.also_reads] if self.follows else []
+        return [model for model in (self.follows, *self.also_reads) if model]
 
-    def tables(self, settings: Settings) -> Sequence[Table]:
-        """The asset's table under these settings, then the internal ones that it maintains."""
-        return self.tables_for(settings) if self.tables_for else [self.table]
+    def under(self, settings: Settings) -> "Model":
+        model = replace(self, **self.varies(settings), varies=None) if self.varies else self
+        return replace(
+            model,
+            also_reads=[other for other in model.also_reads if other.only_if(settings)],
+            parts=[part for part in model.parts if part.only_if(settings)],
+        )
 
-    def fingerprint(self, settings: Settings) -> str:
-        # Hashed, because settings can name people.
-        values = [self.version, *(getattr(settings, name) for name in self.settings)]
-        return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
-    def first_behind(self, state: State, settings: Settings) -> "Model | None":
-        """The first table that has work left, of this one and those upstream."""
-        for model in self.inputs:
-            if behind := model.first_behind(state, settings):
-                return behind
-        build = state.builds.get(self.name)
-        if not build or build.fingerprint != self.fingerprint(settings):
-            return self
-        return self if any(state.builds[m.name].revision > build.revision for m in self.inputs) else None
+def left_empty(table: Table) -> dict[str, Any]:
+    """For `varies`, where the settings have no use for a table that others join."""
+    return {"kind": Whole(f"SELECT * FROM {table.nothing}"), "follows": None, "also_reads": ()}
+
+
+def catalog_of(models: Iterable[Model], settings: Settings) -> Catalog:
+    """The models with all that they read, each after its inputs."""
+    assets: dict[str, str] = {}
+    ordered: dict[str, Model] = {}
+
+    def visit(declared: Model, seen: set[str]) -> None:
+        if declared.name in seen:
+            return
+        seen.add(declared.name)
+        model = declared.under(settings)
+        assets.update((part.name, model.name) for part in model.parts)
+        for other in [*model.inputs, *model.parts]:
+            visit(other, seen)
+        ordered[model.name] = model
+
+    seen: set[str] = set()
+    for model in models:
+        visit(model, seen)
+    nodes = [_node(model, assets.get(name, name), settings) for name, model in ordered.items()]
+    return Catalog(nodes, partial(render, settings=settings))
+
+
+def _node(model: Model, asset: str, settings: Settings) -> Node:
+    inputs = [other.name for other in model.inputs]
+
+    def ref(name: str) -> str:
+        if name not in inputs:
+            raise SettingError(f"{model.name} reads {name}, which is not among its inputs. Add it to `also_reads`.")
+        return name
+
+    def fingerprint() -> str:
+        """Of all that decides the rows. Settings count through what they put into the SQL."""
+        # A sensor's process outlives edits to the file of channel rules.
+        return under(rules_version(settings.channel_rules))
+
+    @cache
+    def under(rules: str | None) -> str:
+        sql = model.kind.definition(partial(render, settings=settings, ref=ref, once=inline, keys=None), settings)
+        parts = [model.version, type(model.kind).__name__, model.table.column_definitions, without_comments(sql)]
+        return hashlib.sha256(repr([*parts, sorted(inputs)]).encode()).hexdigest()[:16]
+
+    return Node(
+        model.table, model.kind, inputs, asset, fingerprint, model.checks, model.figures, model.watch, model.lookups
+    )

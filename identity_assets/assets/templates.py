@@ -7,8 +7,10 @@ from typing import Any
 
 import jinja2
 
+from identity_assets import ga4
+from identity_assets.assets.core.events import carried_paths, carried_properties, param_column, user_id_columns
+from identity_assets.export.channel_rules import channel_rules
 from identity_assets.settings import Settings
-from identity_assets.warehouse.engine import Engine
 from identity_assets.warehouse.sql import literal, on_days, one_of
 
 _PLACEHOLDER_HASHES = [
@@ -24,7 +26,17 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.FileSystemLoader(Path(__file__).parent), undefined=jinja2.StrictUndefined
     )
     environment.filters["literal"] = literal
-    environment.globals |= {"on_days": on_days, "one_of": one_of, "placeholder_hashes": _PLACEHOLDER_HASHES}
+    environment.globals |= {
+        "channel_rules": channel_rules,
+        "on_days": on_days,
+        "one_of": one_of,
+        "ga4": ga4,
+        "carried_paths": carried_paths,
+        "carried_properties": carried_properties,
+        "param_column": param_column,
+        "user_id_columns": user_id_columns,
+        "placeholder_hashes": _PLACEHOLDER_HASHES,
+    }
     return environment
 
 
@@ -34,5 +46,5 @@ def _compile(template: Path | str) -> jinja2.Template:
     return _environment().from_string(text)
 
 
-def render(template: Path | str, engine: Engine, settings: Settings, **values: Any) -> str:
-    return _compile(template).render(ref=engine.ref, settings=settings, **values)
+def render(template: Path | str, /, *, settings: Settings, **values: Any) -> str:
+    return _compile(template).render(settings=settings, **values)

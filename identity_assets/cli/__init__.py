@@ -2,16 +2,27 @@
 
 import atexit
 import gc
+import signal
 from contextlib import suppress
 from pathlib import Path
 
 import click
 from dotenv import load_dotenv
 
-from identity_assets.cli import audit, check, demo, explain, forget, report, run
+from identity_assets.cli import access, audit, check, demo, explain, forget, report, run
+from identity_assets.cli.terminal import say
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            say("Interrupted. Every table is whole; run the command again to finish.")
+            ctx.exit(128 + signal.SIGINT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="identity-assets")
 def cli() -> None:
     """GA4 identity resolution on DuckDB or BigQuery.
@@ -20,7 +31,16 @@ def cli() -> None:
     """
 
 
-for command in (demo.demo, run.run, check.check, explain.explain, audit.audit, report.report, forget.forget):
+for command in (
+    demo.demo,
+    run.run,
+    check.check,
+    explain.explain,
+    audit.audit,
+    report.report,
+    access.access,
+    forget.forget,
+):
     cli.add_command(command)
 
 

@@ -11,7 +11,7 @@ from identity_assets.cli.terminal import show, show_table
 @places
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def audit(source: str | None, warehouse: str | None, as_json: bool) -> None:
-    """List the user IDs and devices that look wrong, and the settings that would deal with them. Writes nothing."""
+    """List the user IDs, devices and sources that look wrong, and the settings for them. Writes nothing."""
     from identity_assets.insights import suspects
     from identity_assets.wording import count, to_json
 
@@ -38,10 +38,28 @@ def audit(source: str | None, warehouse: str | None, as_json: bool) -> None:
     _section("Placeholders blocked", ["User ID", "Devices", "Events"], blocked)
     emails = found.email_like
     show(f"User IDs that look like e-mail addresses: {emails.ids:,}, on {count(emails.events, 'event')}.\n")
+    if found.advice:
+        show(f"{found.advice}\n")
+    if found.false_referrers:
+        _section(
+            "Referrers that hold many sales but rarely begin a journey",
+            ["Suspect", "Sessions", "First sessions", "Purchases", "Revenue"],
+            [(r.source, r.sessions, r.first_sessions, r.purchases, round(r.revenue)) for r in found.false_referrers],
+        )
+    if found.unassigned:
+        _section(
+            "The largest Unassigned sources",
+            ["Source", "Medium", "Sessions", "Revenue"],
+            [(u.source, u.medium, u.sessions, round(u.revenue)) for u in found.unassigned],
+        )
+        show(
+            "To give them channels, put these lines in the file that IDENTITY_CHANNEL_RULES names, and replace CHANNEL:"
+        )
+        show("\n".join(["source,medium,campaign,channel", *(u.rule for u in found.unassigned), ""]))
     if found.settings:
-        show("If the suspects are not real people and their own devices, set this and run again:")
+        show("If the suspects are not real people, their own devices or real referrers, set this and run again:")
         show("\n".join(f"{name}={shlex.quote(value)}" for name, value in found.settings.items()))
-    else:
+    elif not found.unassigned:
         show("No setting to suggest.")
 
 

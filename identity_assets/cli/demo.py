@@ -13,16 +13,18 @@ def demo(warehouse: str | None) -> None:
     """Make a sample export that ends today, run everything on it, and show what stitching found."""
     from identity_assets import runs
     from identity_assets.cli.summary import show_run
-    from identity_assets.demo import shards, showcase
+    from identity_assets.demo import shards, showcase, spend
     from identity_assets.demo.environment import demo_settings, shell_line
     from identity_assets.insights.explanation import example_id
-    from identity_assets.settings import DEMO_EXPORT
+    from identity_assets.settings import DEMO_EXPORT, DEMO_SPEND
     from identity_assets.warehouse.connection import Warehouse
 
     with expected_failures():
         settings = demo_settings(warehouse)
         say(f"Simulating a shop's GA4 export in {DEMO_EXPORT}")
-        shards.write(DEMO_EXPORT, settings.today(), settings.timezone)
+        today = settings.today()
+        shards.write(DEMO_EXPORT, today, settings.timezone)
+        spend.write(DEMO_SPEND, shards.first_day(DEMO_EXPORT, today), today)
         with Warehouse(settings, say) as it:
             show_run(runs.run(it), it)
             show()

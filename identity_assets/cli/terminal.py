@@ -1,5 +1,7 @@
 """Printing. Text from the data must not be able to steer the terminal."""
 
+import os
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -10,8 +12,12 @@ def printable(text: object) -> str:
 
 
 def show(text: str = "", *, err: bool = False, colour: str | None = None) -> None:
-    for line in text.split("\n"):
-        click.secho(printable(line), err=err, fg=colour)
+    try:
+        for line in text.split("\n"):
+            click.secho(printable(line), err=err, fg=colour)
+    except BrokenPipeError:
+        # The reader has seen enough, as in `run | head`. The work goes on unheard.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
 def say(text: str) -> None:

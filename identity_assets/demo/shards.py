@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 
 import pyarrow.parquet as pq
 
+from identity_assets.days import days_between
 from identity_assets.demo import events
 from identity_assets.errors import SettingError
-from identity_assets.settings import DEMO_MARKER, days_between
+from identity_assets.settings import DEMO_MARKER
 
 DAYS = 60
 
@@ -16,8 +17,7 @@ DAYS = 60
 def write(folder: Path, today: date, zone: ZoneInfo) -> list[Path]:
     """Add the shards that the folder lacks, from its first day to today. Returns them."""
     _claim(folder)
-    present = [date.fromisoformat(path.stem[-8:]) for path in folder.glob(f"events_*{'[0-9]' * 8}.parquet")]
-    wanted = {day: _shard(folder, day) for day in days_between(min([today - timedelta(DAYS - 1), *present]), today)}
+    wanted = {day: _shard(folder, day) for day in days_between(first_day(folder, today), today)}
     wanted[today] = _shard(folder, today, "events_intraday")
     missing = {day: path for day, path in wanted.items() if not path.exists()}
     for day, table in events.by_day(min(missing), max(missing), zone) if missing else []:
@@ -28,6 +28,11 @@ def write(folder: Path, today: date, zone: ZoneInfo) -> list[Path]:
             if day < today:
                 _shard(folder, day, "events_intraday").unlink(missing_ok=True)
     return list(missing.values())
+
+
+def first_day(folder: Path, today: date) -> date:
+    present = [date.fromisoformat(path.stem[-8:]) for path in folder.glob(f"events_*{'[0-9]' * 8}.parquet")]
+    return min([today - timedelta(DAYS - 1), *present])
 
 
 def _shard(folder: Path, day: date, kind: str = "events") -> Path:

@@ -7,40 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from identity_assets.demo.traffic import DIRECT, DISCOVERY, INSTALLS, RETURN, RETURN_TO_APP, Traffic
 
 T = TypeVar("T")
 
 LONGEST_JOURNEY = timedelta(60)
 NEWCOMERS = (92, 96, 94, 90, 82, 66, 72)  # From Monday to Sunday.
-
-
-class Traffic(NamedTuple):
-    source: str | None = None
-    medium: str | None = None
-    campaign: str | None = None
-    is_ad_click: bool = False
-
-
-DISCOVERY = {
-    Traffic("google", "organic", "(organic)"): 28,
-    Traffic("bing", "organic", "(organic)"): 4,
-    Traffic(is_ad_click=True): 7,
-    Traffic("google", "cpc", "trail_shoes", is_ad_click=True): 9,
-    Traffic("google", "cpc", "rain_jackets", is_ad_click=True): 6,
-    Traffic("instagram", "paid_social", "new_collection"): 14,
-    Traffic("facebook", "paid_social", "lookalikes"): 7,
-    Traffic("youtube.com", "referral", "(referral)"): 5,
-    Traffic("reviews.example", "referral", "(referral)"): 7,
-    Traffic(): 13,
-}
-RETURN = {
-    Traffic(): 56,
-    Traffic("newsletter", "email", "weekly_picks"): 15,
-    Traffic("newsletter", "email", "basket_reminder"): 7,
-    Traffic("google", "organic", "(organic)"): 14,
-    Traffic("google", "cpc", "brand", is_ad_click=True): 8,
-}
 COUNTRIES = {"United States": 48, "United Kingdom": 16, "Germany": 13, "Canada": 10, "France": 8, "Japan": 5}
 CATEGORIES = {"mobile": 55, "desktop": 40, "tablet": 5}
 # What a device's tag sends while nobody is signed in.
@@ -55,6 +29,11 @@ class Device:
     category: str
     placeholder: str | None = None
     is_shared: bool = False
+    platform: str = "WEB"
+
+    @property
+    def is_app(self) -> bool:
+        return self.platform != "WEB"
 
 
 @dataclass(frozen=True)
@@ -65,6 +44,8 @@ class Visit:
     day: date
     second: int
     traffic: Traffic
+    last_click: Traffic  # The device's latest traffic that was not direct, as GA4 remembers it.
+    is_first: bool  # On this device.
     signs_in: bool
     buys: bool
     seed: int
@@ -88,7 +69,7 @@ def _planned(day: date) -> Iterator[Visit]:
                 device = replace(device, placeholder=UNKNOWN_PLACEHOLDER)
             yield from _journey(random, person, country, day, [device], 1)
         elif kind == "regular":
-            devices = [_device(random, day) for _ in range(pick(random, {1: 5, 2: 4, 3: 1}))]
+            devices = [_perhaps_app(_device(random, day)) for _ in range(pick(random, {1: 5, 2: 4, 3: 1}))]
             yield from _journey(random, person, country, day, devices, random.randint(2, 8))
         elif kind == "household":
             shared = Device(_cookie(random, day), random.choice(["desktop", "tablet"]), is_shared=True)
@@ -113,18 +94,28 @@ def _journey(
     has_account = random.random() < (0.6 if length > 1 else 0.03)
     first_sign_in = random.randrange(length) if has_account else length
     day, device = arrival, devices[0]
+    last_clicks: dict[Device, Traffic] = {}
     for number in range(length):
         signs_in = number == first_sign_in or (number > first_sign_in and random.random() < 0.55)
         if signs_in and device.id and random.random() < 0.015:
             device = _kiosk(day)
         may_buy_as_guest = number > 0 and not device.is_shared
+        second = pick(random, HOURS) * 3600 + random.randrange(3600)
+        is_new = device not in last_clicks
+        if device.is_app:
+            traffic = pick(random, INSTALLS if is_new else RETURN_TO_APP)
+        else:
+            traffic = pick(random, RETURN if number else DISCOVERY)
+        last_clicks[device] = last_clicks.get(device, DIRECT) if traffic == DIRECT else traffic
         yield Visit(
             person,
             country,
             device,
             day,
-            second=pick(random, HOURS) * 3600 + random.randrange(3600),
-            traffic=pick(random, RETURN if number else DISCOVERY),
+            second,
+            traffic,
+            last_click=last_clicks[device],
+            is_first=is_new and not device.is_shared,
             signs_in=signs_in,
             buys=random.random() < (0.3 if signs_in else 0.07 * may_buy_as_guest),
             seed=random.getrandbits(32),
@@ -135,6 +126,14 @@ def _journey(
 
 def _device(random: Random, day: date) -> Device:
     return Device(_cookie(random, day), pick(random, CATEGORIES), pick(random, PLACEHOLDERS))
+
+
+def _perhaps_app(device: Device) -> Device:
+    """Some regulars use the app on their phone."""
+    random = Random(device.id)
+    if device.category != "mobile" or random.random() > 0.25:
+        return device
+    return Device(f"{random.getrandbits(128):032X}", "mobile", platform=random.choice(["IOS", "ANDROID"]))
 
 
 def _kiosk(day: date) -> Device:

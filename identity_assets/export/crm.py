@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from identity_assets.errors import SettingError
-from identity_assets.export import coercion, readers
-from identity_assets.export.export_file import cursor
+from identity_assets.export import values
+from identity_assets.export.readers import File
+from identity_assets.export.small_table import read_values
 from identity_assets.settings import BigQueryPath
 from identity_assets.warehouse.connection import Warehouse
 
@@ -16,20 +17,15 @@ def read_crm(warehouse: Warehouse, place: Path | BigQueryPath) -> tuple[str, lis
 
         engine, name, columns = open_table(place, warehouse)
         links = _links(warehouse, place, columns)
-        values = ", ".join(f"CAST(`{n}` AS STRING) AS `{n}`" for n in ["user_id", *links])
-        select = f"SELECT {values} FROM {name}"
+        texts = ", ".join(f"CAST(`{n}` AS STRING) AS `{n}`" for n in ["user_id", *links])
+        select = f"SELECT {texts} FROM {name}"
         return warehouse.engine.scratch(f"SELECT * FROM {warehouse.engine.receive(engine, select)}"), links
 
     if not place.is_file():
         raise SettingError(f"IDENTITY_CRM: there is no file {place}.")
-    with cursor() as connection:
-        scan = readers.scan(connection, place, "user_id")
-        links = _links(warehouse, place, list(scan.columns))
-        values = ", ".join(f'{coercion.identifier(scan, n.lower())} AS "{n}"' for n in ["user_id", *links])
-        try:
-            rows = connection.sql(f"SELECT {values} FROM {scan.sql}").to_arrow_table()
-        except readers.READ_ERRORS as error:
-            raise readers.UnreadableFileError(place, error) from None
+    file = File(place, ["user_id"])
+    links = _links(warehouse, place, list(file.reader.columns))
+    rows = read_values(file, {name: values.exact_id(file.reader, name.lower()) for name in ["user_id", *links]})
     return warehouse.engine.upload(rows.to_reader()), links
 
 

@@ -1,18 +1,18 @@
 """An export in local files. Their contents say which days they hold; their names need not."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
 from identity_assets.errors import IdentityError, SettingError
-from identity_assets.export import twins
-from identity_assets.export.export_file import ExportFile, date_in_name, open_file, version
-from identity_assets.export.shards import Export, Shard, by_day
-from identity_assets.settings import DEMO_EXPORT, Settings
+from identity_assets.export import duplicates, export_file
+from identity_assets.export.export_file import ExportFile, date_in_name, version
+from identity_assets.export.shards import Export, Shard
+from identity_assets.export.survey import survey
+from identity_assets.settings import DEMO_EXPORT, MAIN_PROPERTY, Settings, source_variable
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.duckdb import DuckDB
 
@@ -25,12 +25,14 @@ _NOT_EVENTS = re.compile(
 
 
 class FileExport(Export):
-    def __init__(self, source: Path, warehouse: Warehouse) -> None:
-        self._source = source
+    def __init__(self, name: str, source: Path, warehouse: Warehouse) -> None:
+        require(name, source)
+        self._property = name
         self._folder = source if source.is_dir() else source.parent
         self._warehouse = warehouse
         self._settings = warehouse.settings
-        self._paths = find(source, self._settings)
+        self._paths = {path.relative_to(self._folder).as_posix(): path for path in find(source, self._settings)}
+        self.names = self._paths.keys()
 
     @property
     def engine(self) -> DuckDB:
@@ -39,62 +41,71 @@ class FileExport(Export):
     def shards(self, loaded: Sequence[Shard]) -> list[Shard]:
         known = defaultdict(list)
         for shard in loaded:
-            known[shard.name, shard.version].append(shard)
+            if shard.events is not None:
+                known[shard.name, shard.version].append(shard)
 
-        def shards_of(path: Path) -> list[Shard]:
-            name, current = path.relative_to(self._folder).as_posix(), version(path)
-            seen = known[name, current]
+        shards, unseen = [], {}
+        for name, path in self._paths.items():
+            seen = known[name, current := version(path)]
             if seen and len(seen) == seen[0].day_count:
-                return seen
-            days = self._open(name, current).days
-            return [Shard(day, name, current, len(days)) for day in days]
-
-        with ThreadPoolExecutor(4) as pool:
-            shards = [shard for found in pool.map(shards_of, self._paths) for shard in found]
-        if not shards:
-            raise IdentityError(f"{self._source} holds no events. Nothing was changed. Check IDENTITY_SOURCE.")
+                shards += seen
+            else:
+                unseen[path] = name, current
+        for path, file in survey(list(unseen), self._settings).items():
+            days = file.contents
+            shards += [Shard(day, *unseen[path], len(days), self._property, *days[day]) for day in days]
         return shards
 
     def relation(self, shards: Sequence[Shard]) -> str:
-        return self.engine.view(" UNION ALL ".join(f.select(days) for f, days in self._files(shards).items()))
+        return self.engine.view(export_file.select(self._files(shards)))
 
     @contextmanager
     def reading(self, shards: Sequence[Shard]) -> Iterator[None]:
-        shared = [shard for parts in by_day(shards).values() if len(parts) > 1 for shard in parts]
+        parts = Counter(shard.event_date for shard in shards)
+        shared = [shard for shard in shards if parts[shard.event_date] > 1]
         try:
             if shared:
-                twins.refuse(self.engine, self._files(shared))
+                duplicates.refuse(self.engine, self._files(shared))
             yield
         except IdentityError:
             raise
         except Exception:
             # One statement reads many files, and its error seldom says which was at fault.
-            for file in self._files(shards):
-                file.verify()
+            export_file.verify(self._files(shards))
             raise
+        self._refuse_shrunk(shards)
+
+    def _refuse_shrunk(self, shards: Sequence[Shard]) -> None:
+        """The load was allowed on the counts of the listing."""
+        files = survey([*{self._paths[shard.name] for shard in shards}], self._settings)
+        for shard in shards:
+            file = files.get(path := self._paths[shard.name])
+            events, _ = (file.contents if file else {}).get(shard.event_date, (0, None))
+            if events < (shard.events or 0):
+                raise IdentityError(f"{path} changed while it was being read. Nothing was changed; run again.")
 
     def _files(self, shards: Sequence[Shard]) -> dict[ExportFile, list[date]]:
         days = defaultdict(list)
         for shard in shards:
-            days[self._open(shard.name, shard.version)].append(shard.event_date)
-        return days
+            days[self._folder / shard.name].append(shard.event_date)
+        return {file: days[path] for path, file in survey(list(days), self._settings).items()}
 
-    def _open(self, name: str, version: str) -> ExportFile:
-        return open_file(self._folder / name, version, self._settings.carried_params)
+
+def require(name: str, source: Path) -> None:
+    if not (source.is_file() or source.is_dir()):
+        advice = "Check --source or" if name == MAIN_PROPERTY else "Check"
+        advice = "Run `identity-assets demo`, or set" if source == DEMO_EXPORT else advice
+        raise SettingError(f"There is no export at {source}. {advice} {source_variable(name)}.")
 
 
 def find(source: Path, settings: Settings) -> list[Path]:
     if source.is_file():
         return [source]
-    if not source.is_dir():
-        advice = "Run `identity-assets demo`, or set" if source == DEMO_EXPORT else "Check --source or"
-        raise SettingError(f"There is no export at {source}. {advice} IDENTITY_SOURCE.")
-    ours = {place.resolve() for place in (settings.warehouse, settings.crm) if isinstance(place, Path)}
+    # Another property's source may lie within this one.
+    places = [settings.warehouse, settings.crm, settings.spend, *settings.sources.values()]
+    ours = {place.resolve() for place in places if isinstance(place, Path)}
     # DuckDB keeps its log and its spill folder beside the warehouse.
-    paths = list(_walk(source, {Path(f"{place}{suffix}") for place in ours for suffix in ("", ".wal", ".tmp")}))
-    if not paths:
-        raise IdentityError(f"{source} holds no event files. Nothing was changed. Check IDENTITY_SOURCE.")
-    return paths
+    return list(_walk(source, {Path(f"{place}{suffix}") for place in ours for suffix in ("", ".wal", ".tmp")}))
 
 
 def _walk(folder: Path, passed: set[Path]) -> Iterator[Path]:
@@ -112,7 +123,7 @@ def _walk(folder: Path, passed: set[Path]) -> Iterator[Path]:
 def first_days(source: Path, settings: Settings) -> Iterator[date]:
     """Each file's first day, by name if it has one. Faults are left for a run to report."""
     with suppress(IdentityError, OSError):
-        for path in find(source, settings):
-            with suppress(IdentityError):
-                named = date_in_name(path)
-                yield from [named] if named else open_file(path, version(path), settings.carried_params).days[:1]
+        named = {path: date_in_name(path) for path in find(source, settings)}
+        yield from filter(None, named.values())
+        for file in survey([path for path, day in named.items() if not day], settings).values():
+            yield from list(file.contents)[:1]

@@ -1,206 +1,229 @@
-"""Opening one local file with DuckDB's readers. They decide what it is: the first to read it wins."""
+"""Opening local files with DuckDB."""
 
 import glob
 import gzip
+import io
+import json
 import re
 import shutil
-import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
+from functools import cache, cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO, Any, cast
 
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
+from pure_magic_rs import MagicDb
 
-from identity_assets.errors import IdentityError
+from identity_assets.export.unreadable import READ_ERRORS, UnreadableFileError, blaming
 from identity_assets.warehouse.duckdb import quote
 
 # DuckDB reads every row up to this size, and none over twice this size. Between them it depends on
 # where the row falls in a buffer, and measuring every row would take another pass over the file.
 MAX_JSON_ROW_BYTES = 16 * 2**20
 
-# An error that quotes a binary file's bytes cannot itself be decoded.
-READ_ERRORS = (duckdb.Error, UnicodeError)
+FILE_COLUMN = "_source_file"
 
-_UNSPLIT = "its lines do not split into columns; it is cut off, or has a stray quote"
+_HEAD_BYTES = 2**20
+_STRICT = "header = true, quote = '\"', escape = '\"', comment = ''"
 
-# What DuckDB says, and what the user needs to hear.
-_PLAINER = {
-    "maximum_object_size": f"one row is over the limit of {MAX_JSON_ROW_BYTES >> 20} MiB",
-    "Maximum line size": "one row is over the limit of 2 MB",
-    "not utf-8 encoded": "it is not UTF-8 text; save it as CSV UTF-8",
-    "state machine reached an invalid state": "it mixes kinds of line ending, or has a stray quote",
-    "Error when sniffing": _UNSPLIT,
-    "Sniffer detected": "it is not CSV with a header",
-    "Unexpected end of GZIP": "it is cut off",
-    "ended before the end-of-stream": "it is cut off",
-    "No magic bytes": "it is cut off, or is not Parquet",
-}
-
-
-class UnreadableFileError(IdentityError):
-    def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(
-            f"Cannot read {path}: {_reason(str(cause))}.\n"
-            "Nothing was changed. Replace the file or move it away, then run again."
-        )
-
-
-def _reason(error: str) -> str:
-    # DuckDB quotes the row, and goes on to give advice about its own options.
-    error = re.sub(r"\nOriginal Line:.*", ":", error)
-    error = re.split(r"\n\s*(?:LINE|Try|Possible|The search|file =)", error)[0]
-    reason = re.sub(r"^[\w ]+ Error: ", "", " ".join(error.split())).rstrip(".")
-    return next((plain for said, plain in _PLAINER.items() if said in reason), reason[:600])
+# JSON has no header. Given its first row, this says which columns to read, and as what types.
+JsonColumns = Callable[[Mapping[str, Any]], Mapping[str, str]]
 
 
 @dataclass(frozen=True)
-class Scan:
-    """A way to read a file."""
+class Reader:
+    """A way to read files. Those with equal readers are read in one call, which is far quicker than one each."""
 
     format: str
-    sql: str  # A table function, in DuckDB's dialect.
-    columns: Mapping[str, DuckDBPyType]  # By lower-case name.
-    folder: TemporaryDirectory[str] | None = None  # Keeps a stand-in for as long as the scan needs it.
+    options: str
+    types: tuple[tuple[str, str], ...]  # Each column's name and type.
+    is_padded: bool = False  # CSV with a space after each separator.
+
+    @cached_property
+    def columns(self) -> Mapping[str, DuckDBPyType]:
+        """By lower-case name."""
+        return {name.lower(): parse_type(type_name) for name, type_name in self.types}
+
+    def sql(self, files: Iterable["File"]) -> str:
+        paths = ", ".join(_pattern(file.readable) for file in files)
+        listed = ", ".join(f"{quote(name)}: {quote(type_name)}" for name, type_name in self.types)
+        columns = f", columns = {{{listed}}}" if listed and self.format != "parquet" else ""
+        return f"read_{self.format}([{paths}], filename = '{FILE_COLUMN}', {self.options}{columns})"
+
+    def only(self, names: Container[str]) -> "Reader":
+        """In a small JSON file, each column costs more than the rows do, even if no query uses it."""
+        return replace(self, types=tuple(column for column in self.types if column[0] in names))
 
 
-def scan(
-    connection: duckdb.DuckDBPyConnection, path: Path, key: str, json_shapes: Sequence[Mapping[str, str]] = ()
-) -> Scan:
-    """Open a file that has a column `key`. JSON has no header, so it is read in one of the given shapes."""
-    problems: dict[str, object] = {}
-    try:
-        if not path.stat().st_size:
-            raise UnreadableFileError(path, "it is empty")
-        readable, folder = _stand_in(path)
-        for format_name, attempt in _attempts(connection, readable, key, json_shapes):
-            try:
-                return replace(attempt(), folder=folder)
-            except (*READ_ERRORS, _NoKeyError) as error:
-                problems.setdefault(format_name, error)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UnreadableFileError(path, error) from None
-    # Each reader has its own complaint. The name says whose is worth repeating.
-    for format_name, problem in problems.items():
-        if format_name in "".join(path.suffixes).lower():
-            raise UnreadableFileError(path, problem)
-    formats = "Parquet, JSON or CSV" if json_shapes else "Parquet or CSV"
-    raise UnreadableFileError(path, f"it is damaged, or is not {formats} with a column {key}")
+class EmptyFileError(UnreadableFileError):
+    pass
 
 
-class _NoKeyError(Exception):
-    """A reader took the file, but did not find the header."""
+class File:
+    """`keys` are columns of which the file has at least one. They mark a CSV's header."""
 
+    def __init__(self, path: Path, keys: Sequence[str], json_columns: JsonColumns | None = None) -> None:
+        self.path = path
+        self.readable = path.absolute()  # The file itself or, if DuckDB cannot read that, a temporary one.
+        self.json_keys: frozenset[str] = frozenset()  # At any depth. Known only of a small file.
+        with blaming(path):
+            # In a name that needs escaping, DuckDB takes a backslash for a slash.
+            if "\\" in (name := self.readable.as_posix()) and glob.escape(name) != name:
+                self._stand_in("link").symlink_to(name)
+            self._is_zipped = _format(path.open("rb")).startswith("gzip")
+            match _format(self._open()):
+                case "Apache Parquet file":
+                    self.reader = self._parquet(keys)
+                case "Apache Avro, version 1":
+                    from identity_assets.export import avro  # Here, so that other users do not wait for it.
 
-def _stand_in(path: Path) -> tuple[Path, TemporaryDirectory[str] | None]:
-    """The file itself or, if DuckDB cannot read it where it is, a temporary one."""
-    name = path.absolute().as_posix()
-    # Parquet is read from its end, which a gzip stream does not allow.
-    is_zipped_parquet = name.lower().endswith(".parquet.gz") and _is_gzip(path)
-    # In a name that needs escaping, DuckDB takes a backslash for a slash.
-    is_misread = "\\" in name and glob.escape(name) != name
-    if not (is_zipped_parquet or is_misread):
-        return path, None
-    folder = TemporaryDirectory(prefix="identity-assets-")
-    stand_in = Path(folder.name, "file")
-    if is_zipped_parquet:
-        with gzip.open(path) as unzipped, stand_in.open("wb") as file:
-            shutil.copyfileobj(unzipped, file)
-    else:
-        stand_in.symlink_to(name)
-    return stand_in, folder
+                    self._rewrite(avro.to_parquet)
+                    self.reader = self._parquet(keys)
+                case _:
+                    self.reader = self._text(keys, json_columns)
 
+    def check_ending(self) -> None:
+        """DuckDB tests no gzip checksum, and takes an array that stops at a comma for a whole one."""
+        ending = b""
+        with blaming(self.path), self._open() as file:
+            if not self._is_zipped:
+                file.seek(max(0, self.readable.stat().st_size - 2**16))
+            while chunk := file.read(2**20):
+                ending = chunk.rstrip() or ending
+        if self.reader.format == "json" and ending.endswith((b",", b"[")):
+            raise UnreadableFileError(self.path, "it is cut off")
 
-def _is_gzip(path: Path) -> bool:
-    try:
-        with gzip.open(path) as unzipped:
-            return bool(unzipped.read(1))
-    except gzip.BadGzipFile:
-        return False
-
-
-def _attempts(
-    connection: duckdb.DuckDBPyConnection, path: Path, key: str, json_shapes: Sequence[Mapping[str, str]]
-) -> Iterator[tuple[str, Callable[[], Scan]]]:
-    yield "parquet", partial(_parquet, connection, path, key)
-    for compression in ["gzip", "none"] if path.suffix.lower() == ".gz" else ["none", "gzip"]:
-        for shape, layout in product(json_shapes, ["auto", "array"]):
-            yield "json", partial(_json, connection, path, compression, shape, layout)
-        for encoding in ["utf-8", "utf-16"]:
-            yield "csv", partial(_csv, connection, path, compression, encoding, key)
-
-
-def _parquet(connection: duckdb.DuckDBPyConnection, path: Path, key: str) -> Scan:
-    found = _try(connection, "parquet", f"read_parquet({_file(path)})", rows=0)
-    if key not in found.columns and f"{key}=" in str(path.absolute().parent).lower():
+    def _parquet(self, keys: Sequence[str]) -> Reader:
+        if self._is_zipped:  # Parquet is read from its end, which a gzip stream does not allow.
+            self._rewrite(shutil.copyfileobj)
+        reader = self._described("hive_partitioning = false")
         # pandas and Spark move the column that they partition by into the folder's name.
-        return _try(connection, "parquet", f"read_parquet({_file(path, hive=True)})", rows=0)
-    return found
+        if any(f"{key}=" in str(self.readable.parent).lower() and key not in reader.columns for key in keys):
+            return self._described("hive_partitioning = true")
+        return reader
+
+    def _described(self, options: str) -> Reader:
+        with cursor() as connection:
+            found = connection.execute(f"FROM read_parquet({_pattern(self.readable)}, {options}) LIMIT 0").description
+        return Reader("parquet", options, tuple((name, str(type_)) for name, type_, *_ in found))
+
+    def _text(self, keys: Sequence[str], json_columns: JsonColumns | None) -> Reader:
+        with self._open() as file:
+            head = file.read(_HEAD_BYTES)
+        encoding = json.detect_encoding(head)
+        text = head.decode(encoding, errors="replace")
+        if re.fullmatch(r"\s*(\[\s*\]\s*)?", text) and len(head) < _HEAD_BYTES:
+            raise EmptyFileError(self.path, "it is empty")
+        has_odd_lines = re.search(r"\n +\r?\n", text) or 0 < text.count("\r\n") < text.count("\n")
+        if has_odd_lines or not encoding.startswith("utf-8"):
+            self._rewrite(partial(_to_plain_text, encoding))
+        options = f"hive_partitioning = false, compression = '{'gzip' if self._is_zipped else 'none'}'"
+        if json_columns and (start := re.match(r"\s*(\[\s*)?(?=\{|$)", text)):
+            layout = "array" if start[1] else "auto"
+            options += (
+                f", format = '{layout}', case_insensitive_keys = true, maximum_object_size = {MAX_JSON_ROW_BYTES}"
+            )
+            if len(head) < _HEAD_BYTES:
+                self.json_keys = frozenset(map(sys.intern, re.findall(r'"([^"]+)"\s*:', text.lower())))
+            return Reader("json", options, tuple(json_columns(_first_object(text)).items()))
+        return self._csv(text, keys, options)
+
+    def _csv(self, text: str, keys: Sequence[str], options: str) -> Reader:
+        """Sniff only the header, then read strictly: a lenient reader would drop or shift a damaged row."""
+        lines = io.StringIO(text, newline=None).readlines()
+        names_a_key = [any(_plain(cell) in keys for cell in re.split(r"[,;\t|]", line)) for line in lines[:100]]
+        if not any(names_a_key) and "\0" in text:
+            raise UnreadableFileError(self.path, "it is not Parquet, Avro or text; save a spreadsheet as CSV")
+        title_lines = names_a_key.index(True) if any(names_a_key) else 0
+        delimiter, names = _dialect(header := lines[title_lines])
+        options += f", auto_detect = false, {_STRICT}, delim = {quote(delimiter)}, skip = {title_lines}"
+        columns = tuple((name, "VARCHAR") for name in names)
+        return Reader("csv", f"{options}, nullstr = ['', 'NULL', '\\N']", columns, f"{delimiter} " in header)
+
+    def _open(self) -> IO[bytes]:
+        return cast(IO[bytes], gzip.open(self.readable)) if self._is_zipped else self.readable.open("rb")
+
+    def _rewrite(self, write: Callable[[IO[bytes], IO[bytes]], None]) -> None:
+        with self._open() as file, self._stand_in("copy").open("wb") as copy:
+            write(file, copy)
+        self._is_zipped = False
+
+    def _stand_in(self, name: str) -> Path:
+        self.readable = Path(self._folder.name, name)
+        return self.readable
+
+    @cached_property
+    def _folder(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(prefix="identity-assets-")
 
 
-def _json(
-    connection: duckdb.DuckDBPyConnection, path: Path, compression: str, shape: Mapping[str, str], layout: str
-) -> Scan:
-    columns = ", ".join(f"{quote(name)}: {quote(type_name)}" for name, type_name in shape.items())
-    found = _try(
-        connection,
-        "json",
-        f"read_json({_file(path)}, compression = '{compression}', format = '{layout}', columns = {{{columns}}}, "
-        f"case_insensitive_keys = true, maximum_object_size = {MAX_JSON_ROW_BYTES})",
-    )
-    # DuckDB takes an array that stops at a comma for a whole one.
-    if _ending(path, compression).endswith((b",", b"[")):
-        raise EOFError("it is cut off")
-    return found
+def fetch(files: Sequence[File], query: Callable[[Sequence[File]], str]) -> list[tuple[Any, ...]]:
+    """The rows of a query over the files. If it fails, halving them finds the one at fault."""
+    if not files:
+        return []
+    with suppress(*READ_ERRORS) if len(files) > 1 else blaming(files[0].path), cursor() as connection:
+        return connection.execute(query(files)).fetchall()
+    middle = len(files) // 2
+    return fetch(files[:middle], query) + fetch(files[middle:], query)
 
 
-def _csv(connection: duckdb.DuckDBPyConnection, path: Path, compression: str, encoding: str, key: str) -> Scan:
-    """Sniff only the header, then read strictly: a lenient reader would drop or shift a damaged row."""
-    fixed = (
-        f"{_file(path)}, compression = '{compression}', encoding = '{encoding}', "
-        "header = true, quote = '\"', escape = '\"', comment = ''"
-    )
-    ((delimiter, skip, columns),) = connection.execute(
-        "SELECT Delimiter, SkipRows, Columns "
-        f"FROM sniff_csv({fixed}, all_varchar = true, ignore_errors = true, strict_mode = false)"
-    ).fetchall()
-    names = ["_".join(column["name"].lower().split()) for column in columns]
-    if len(names) == 1 and key in names[0] and key != names[0]:
-        raise _NoKeyError(_UNSPLIT)
-    if key not in names:
-        raise _NoKeyError(f"its first line must name the columns, and has no {key}: {', '.join(names)[:200]}")
-    text_columns = ", ".join(f"{quote(name)}: 'VARCHAR'" for name in names)
-    found = _try(
-        connection,
-        "csv",
-        f"read_csv({fixed}, auto_detect = false, delim = {quote(delimiter)}, skip = {skip}, "
-        f"columns = {{{text_columns}}}, nullstr = ['', 'NULL', '\\N'])",
-    )
-    _ending(path, compression)
-    return found
+_magic = cache(MagicDb)
 
 
-def _file(path: Path, *, hive: bool = False) -> str:
-    return f"{quote(glob.escape(str(path.absolute())))}, hive_partitioning = {hive}"
+def _format(file: IO[bytes]) -> str:
+    """From the signature alone, since the data after it could look like anything."""
+    with file:
+        return _magic().first_magic_buffer(file.read(4)).message
 
 
-def _try(connection: duckdb.DuckDBPyConnection, format_name: str, sql: str, rows: int = 1) -> Scan:
-    """One row of text proves the shape; Parquet's footer is proof enough."""
-    result = connection.execute(f"FROM {sql} LIMIT {rows}")
-    columns = {column[0].lower(): column[1] for column in result.description}
-    result.fetchall()
-    return Scan(format_name, sql, columns)
+@cache
+def _dialect(header: str) -> tuple[str, list[str]]:
+    with TemporaryDirectory() as folder, cursor() as connection:
+        Path(folder, "header").write_text(header, encoding="utf-8")
+        sniffed = f"sniff_csv({_pattern(Path(folder, 'header'))}, {_STRICT}, all_varchar = true, strict_mode = false)"
+        ((delimiter, columns),) = connection.execute(f"SELECT Delimiter, Columns FROM {sniffed}").fetchall()
+    return delimiter, [_plain(column["name"]) for column in columns]
 
 
-def _ending(path: Path, compression: str) -> bytes:
-    """The last bytes that are not blank. Unzipping to them also tests the checksum, which DuckDB does not."""
-    ending = b""
-    with gzip.open(path) if compression == "gzip" else path.open("rb") as file:
-        if compression == "none":
-            file.seek(max(0, path.stat().st_size - 2**16))
-        while chunk := file.read(2**20):
-            ending = chunk.rstrip() or ending
-    return ending
+def _first_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError):  # DuckDB will say what is wrong with it.
+        return {key.lower(): value for key, value in json.JSONDecoder().raw_decode(text, text.index("{"))[0].items()}
+    return {}
+
+
+def _plain(name: str) -> str:
+    return "_".join(name.lower().replace('"', "").split())
+
+
+def _to_plain_text(encoding: str, source: IO[bytes], copy: IO[bytes]) -> None:
+    """UTF-8, with one kind of line ending and no line of spaces. DuckDB refuses CSV that has either fault."""
+    quotes = 0
+    for line in io.TextIOWrapper(source, encoding, "surrogateescape", newline=""):
+        quotes += line.count('"')
+        plain = line if quotes % 2 else "\n" if line.isspace() else line.rstrip("\r\n") + "\n"
+        copy.write(plain.encode(errors="surrogateescape"))
+
+
+def _pattern(path: Path) -> str:
+    return quote(glob.escape(str(path)))
+
+
+@cache
+def parse_type(name: str) -> DuckDBPyType:
+    with cursor() as connection:
+        return connection.sqltype(name)
+
+
+def cursor() -> duckdb.DuckDBPyConnection:
+    """A connection outside the warehouse, where an error spoils no transaction."""
+    return _database().cursor().execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"enable_external_file_cache": False, "autoinstall_known_extensions": False})

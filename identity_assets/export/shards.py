@@ -1,15 +1,19 @@
-"""Shards, and which of them is a day's source."""
+"""Shards, the exports that offer them, and the warehouse's record of those that it has loaded."""
 
+import json
 import re
 from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 from identity_assets.warehouse.engine import Engine
+from identity_assets.warehouse.sql import Value
 from identity_assets.warehouse.table import Column, Table, Type
+
+_DATE = re.compile(r"(?<!\d)(20\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?:0{6}\d{6})?(?!\d)")
 
 
 @dataclass(frozen=True, order=True)
@@ -19,19 +23,45 @@ class Shard:
     event_date: date
     name: str
     version: str
-    day_count: int = 1
+    day_count: int
+    property: str
+    # As exported, so erasure changes neither. Format 1 recorded neither, and BigQuery's metadata has no streams.
+    events: int | None = field(default=None, compare=False, repr=False)
+    streams: frozenset[str] | None = field(default=None, compare=False, repr=False)
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """Lower is more complete: the daily table, then fresh, then intraday."""
         # The file's own name counts before its folder's.
         kinds = re.findall(r"intraday|events_fresh|events_(?=\d)", self.name.lower())
         return {"intraday": 2, "events_fresh": 1}.get(kinds[-1], 0) if kinds else 0
 
-    @property
+    @cached_property
+    def is_named_for_its_day(self) -> bool:
+        """The file's own name counts before its folder's, and a name with two dates is that of a range."""
+        dates = _DATE.findall(self.name.rpartition("/")[2]) or _DATE.findall(self.name)[-1:]
+        return {"-".join(parts) for parts in dates} == {str(self.event_date)}
+
+    @cached_property
     def size(self) -> str:
         """The part of the version that survives renaming and copying."""
         return self.version.partition(":")[0]
+
+    def outdated(self) -> "Shard":
+        """A record of it that no listing will match."""
+        return replace(self, version=f"{self.size}:")
+
+    def outranks(self, other: "Shard") -> bool:
+        return self.rank < other.rank and share_a_stream(self.streams, other.streams)
+
+    def as_row(self) -> tuple[Value, ...]:
+        streams = None if self.streams is None else json.dumps(sorted(self.streams))
+        return self.event_date, self.name, self.version, self.day_count, self.property, self.events, streams
+
+
+def share_a_stream(some: frozenset[str] | None, others: frozenset[str] | None) -> bool:
+    """Events that name no stream may be of any."""
+    return not some or not others or bool(some & others)
 
 
 SHARDS = Table(
@@ -41,11 +71,32 @@ SHARDS = Table(
         Column("name", Type.STRING, "The table's name, or the file's path within the source."),
         Column("version", Type.STRING, "Its size, `:`, and whatever else changes when it does."),
         Column("day_count", Type.INT, "How many days the whole file holds."),
+        Column("property", Type.STRING),
+        Column("events", Type.INT, "How many it holds of this day, erased ones included."),
+        Column("streams", Type.STRING, "Their stream IDs, as a JSON array."),
     ],
 )
 
 
+def loaded_shards(engine: Engine) -> list[Shard]:
+    """Those that each day was loaded from, and those that they superseded."""
+    rows = engine.read(SHARDS.name) if engine.columns(SHARDS.name) else []
+    for row in rows:
+        row["streams"] = row["streams"] and frozenset(json.loads(row["streams"]))
+    return sorted(Shard(**row) for row in rows)
+
+
+def loaded_days(engine: Engine) -> list[date]:
+    """Of all properties."""
+    return sorted({row["event_date"] for row in engine.read(SHARDS.name)}) if engine.columns(SHARDS.name) else []
+
+
 class Export(ABC):
+    """The source of one property."""
+
+    is_remote = False  # Its calls wait for a service, so several exports can make them at once.
+    names: Collection[str] = ()  # Once listed: every file or table, whether or not it holds events.
+
     @property
     @abstractmethod
     def engine(self) -> Engine:
@@ -55,6 +106,10 @@ class Export(ABC):
     def shards(self, loaded: Sequence[Shard]) -> list[Shard]:
         """Every shard there is. `loaded` spares opening those that have not changed."""
 
+    def surveyed(self, shards: Sequence[Shard]) -> list[Shard]:
+        """Those that still exist, with the streams and exact counts that a listing may lack."""
+        return list(shards)
+
     @abstractmethod
     def relation(self, shards: Sequence[Shard]) -> str:
         """The shards' events, in the shape of `schema.py`."""
@@ -62,53 +117,3 @@ class Export(ABC):
     def reading(self, shards: Sequence[Shard]) -> AbstractContextManager[None]:
         """Wraps a load, to name the shard at fault if it fails."""
         return nullcontext()
-
-
-def by_day(shards: Iterable[Shard]) -> dict[date, list[Shard]]:
-    days = defaultdict(list)
-    for shard in sorted(shards):
-        days[shard.event_date].append(shard)
-    return dict(days)
-
-
-def best(shards: Sequence[Shard]) -> list[Shard]:
-    """Of one day's shards, the parts of the most complete kind."""
-    rank = min((shard.rank for shard in shards), default=0)
-    return [shard for shard in shards if shard.rank == rank]
-
-
-class Inventory:
-    """What the export offers, against what the warehouse has loaded."""
-
-    def __init__(self, export: Export, loaded: Sequence[Shard], start_date: date | None) -> None:
-        shards = export.shards(loaded)
-        self.loaded = by_day(loaded)
-        self.present = by_day(
-            shard for shard in shards if shard.event_date >= (start_date or date.min) or shard.event_date in self.loaded
-        )
-        self.too_early = sorted({shard.event_date for shard in shards} - {*self.present})
-        self.readable = {day for day in self.present if not self._has_lost_shards(day)}
-        self.changed = {day for day in self.readable if self.sources(day) != best(self.loaded.get(day, []))}
-
-    def sources(self, day: date) -> list[Shard]:
-        return best(self.present[day])
-
-    def _has_lost_shards(self, day: date) -> bool:
-        """Whether what is left of a day is less than what was loaded, so that a reload would lose events."""
-        now, before = self.sources(day), best(self.loaded.get(day, []))
-        if not before or now[0].rank != before[0].rank:
-            return bool(before) and now[0].rank > before[0].rank
-        names_now, names_before = ({shard.name for shard in shards} for shards in (now, before))
-        gone = Counter(shard.size for shard in before if shard.name not in names_now)
-        arrived = Counter(shard.size for shard in now if shard.name not in names_before)
-        stayed = {(shard.name, shard.size) for shard in now} & {(shard.name, shard.size) for shard in before}
-        # A new export of the day replaces all its parts. If one stayed or was only renamed, the others expired.
-        return bool(gone - arrived) and bool(stayed or gone & arrived)
-
-
-def loaded_shards(engine: Engine) -> list[Shard]:
-    return [Shard(**row) for row in engine.read(SHARDS.name)] if engine.columns(SHARDS.name) else []
-
-
-def loaded_days(engine: Engine) -> list[date]:
-    return sorted({shard.event_date for shard in loaded_shards(engine)})

@@ -4,7 +4,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from identity_assets.insights.findings import Credit, Findings
+from identity_assets.insights.findings import Findings
 from identity_assets.wording import share
 
 BEFORE, AFTER, GAINED = "#a3adbd", "#2457d6", "rgba(36, 87, 214, 0.12)"
@@ -45,34 +45,17 @@ def visitors_and_people(findings: Findings) -> str:
     )
 
 
-def waits(findings: Findings) -> str:
-    bands, users = list(findings.waits), list(findings.waits.values())
-    bar = go.Bar(y=bands, x=users, name="Users", marker_color=AFTER, orientation="h", texttemplate="%{x:,}")
-    return _draw("waits", [bar], xaxis={"title": "Users"}, yaxis={"autorange": "reversed", "showgrid": False})
+def bands(name: str, counts: dict[str, int], unit: str) -> str:
+    labels, values = list(counts), list(counts.values())
+    bar = go.Bar(y=labels, x=values, name=unit, marker_color=AFTER, orientation="h", texttemplate="%{x:,}")
+    return _draw(name, [bar], xaxis={"title": unit}, yaxis={"autorange": "reversed", "showgrid": False})
 
 
-def first_touch(channels: list[Credit]) -> str:
-    names = [channel.name for channel in channels]
-    return _draw(
-        "first-touch",
-        [
-            go.Bar(y=names, x=values, name=name, marker_color=colour, orientation="h")
-            for name, values, colour in [
-                ("Per device", [channel.per_device for channel in channels], BEFORE),
-                ("Per person", [channel.per_person for channel in channels], AFTER),
-            ]
-        ],
-        height=max(280, 70 + 40 * len(names)),
-        xaxis={"tickformat": ",.0f"},
-        yaxis={"autorange": "reversed", "showgrid": False},
-    )
-
-
-def _draw(name: str, traces: list[Any], height: int = 260, **layout: Any) -> str:
+def _draw(name: str, traces: list[Any], **layout: Any) -> str:
     figure = go.Figure(traces, layout)
     figure.update_layout(
         template="none",
-        height=height,
+        height=260,
         font={"family": "system-ui, sans-serif", "size": 12, "color": INK},
         margin={"l": 8, "r": 8, "t": 30, "b": 8},
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},

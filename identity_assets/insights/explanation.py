@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from identity_assets.assets.attribution.touchpoints import RULE_MODELS, touchpoints
 from identity_assets.assets.core.stitched_events import stitched_events
 from identity_assets.assets.marts.customer_360 import customer_360
 from identity_assets.assets.marts.identity_resolved import identity_resolved
 from identity_assets.assets.marts.sessions import sessions
+from identity_assets.assets.marts.visits import visits
 from identity_assets.errors import IdentityError
 from identity_assets.insights.reader import Reader
 from identity_assets.warehouse.connection import Warehouse
@@ -31,6 +33,7 @@ class Stretch:
     started_at: datetime
     ended_at: datetime
     device: str | None
+    property: str
     ga_session_id: int | None
     session_id: str | None
     channel: str | None
@@ -60,12 +63,32 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Touch:
+    started_at: datetime | None
+    session_id: str | None
+    channel: str
+    campaign: str | None
+    weights: dict[str, float]  # By model.
+
+
+@dataclass(frozen=True)
+class Conversion:
+    conversion_id: str
+    event_name: str
+    converted_at: datetime
+    revenue: float
+    refunds: float
+    touches: list[Touch]
+
+
+@dataclass(frozen=True)
 class Explanation:
     id: str
     kind: Literal["user", "device", "customer", "placeholder"]
     devices: list[Device]
     timeline: list[Stretch]
     links: list[Link]
+    conversions: list[Conversion]
     not_stitched: list[str]
     caveats: list[str]
 
@@ -83,12 +106,13 @@ def explain(warehouse: Warehouse, id: str) -> Explanation:
             _devices(stretches, timeline),
             timeline,
             links,
+            _conversions(reader, id, links, is_device=bool(timeline) and not is_user),
             list(_not_stitched(id, stretches, timeline, links)),
             reader.caveats(),
         )
     if reader.query("is_placeholder", id=id)[0]["is_placeholder"]:
         reason = f"{id!r} is a placeholder, so it identifies nobody. `identity-assets audit` counts its events."
-        return Explanation(id, "placeholder", [], [], [], [reason], reader.caveats())
+        return Explanation(id, "placeholder", [], [], [], [], [reason], reader.caveats())
     unknown = f"No user or device has the ID {id!r}. IDs are compared exactly, including case."
     raise IdentityError("\n".join([unknown, *reader.caveats()]))
 
@@ -101,9 +125,7 @@ def example_id(warehouse: Warehouse) -> str | None:
 
 def _stretches(reader: Reader, id: str) -> list[Stretch]:
     """All that happened on the ID's devices, whoever it went to."""
-    footprint = reader.query(
-        "footprint", id=id, people="_activity" if reader.is_current(sessions) else "stitched_events"
-    )
+    footprint = reader.query("footprint", id=id, events="visits" if reader.is_current(visits) else "raw_ga4_events")
     if not footprint:
         return []
     devices = {row["user_pseudo_id"] for row in footprint}
@@ -118,9 +140,13 @@ def _stretches(reader: Reader, id: str) -> list[Stretch]:
     channels = {row["session_id"]: row["channel"] for row in found}
     for row in rows:
         for column in ("started_at", "ended_at"):
-            seconds, micros = divmod(row[column], 10**6)
-            row[column] = datetime.fromtimestamp(seconds, reader.settings.timezone).replace(microsecond=micros)
+            row[column] = _moment(reader, row[column])
     return [Stretch(**row, channel=channels.get(row["session_id"])) for row in rows]
+
+
+def _moment(reader: Reader, timestamp: int) -> datetime:
+    seconds, micros = divmod(timestamp, 10**6)
+    return datetime.fromtimestamp(seconds, reader.settings.timezone).replace(microsecond=micros)
 
 
 def _devices(stretches: list[Stretch], timeline: list[Stretch]) -> list[Device]:
@@ -145,6 +171,21 @@ def _links(reader: Reader, people: set[str]) -> list[Link]:
     customers = sorted({row["customer_id"] for row in own})
     identifiers = sorted({identifier for row in own for identifier in row["evidence"]})
     return [Link(**row) for row in reader.query("links", people=[], customers=customers, identifiers=identifiers)]
+
+
+def _conversions(reader: Reader, id: str, links: list[Link], *, is_device: bool) -> list[Conversion]:
+    if not reader.has(touchpoints):
+        return []
+    customer = next((link.customer_id for link in links if link.resolved_user_id == id), id)
+    found: dict[str, Conversion] = {}
+    for row in reader.query("touches", customer=customer, device=id if is_device else None, models=RULE_MODELS):
+        key, converted_at = row["conversion_id"], _moment(reader, row["converted_at"])
+        conversion = Conversion(key, row["event_name"], converted_at, row["revenue"], row["refunds"], [])
+        started_at = _moment(reader, row["started_at"]) if row["session_id"] else None
+        weights = {model: row[model] for model in RULE_MODELS}
+        touch = Touch(started_at, row["session_id"], row["channel"], row["campaign"], weights)
+        found.setdefault(key, conversion).touches.append(touch)
+    return list(found.values())
 
 
 def _not_stitched(id: str, stretches: list[Stretch], timeline: list[Stretch], links: list[Link]) -> Iterator[str]:

@@ -1,38 +1,19 @@
 """Was stitching worth it? The figures, and the answer in words."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from identity_assets.assets.core.stitched_events import stitched_events
-from identity_assets.assets.marts.sessions import sessions
+from identity_assets.insights.credit import AT_ONCE, WAITS, Attribution, find_credit
 from identity_assets.insights.reader import Reader
 from identity_assets.warehouse.connection import Warehouse
-from identity_assets.warehouse.engine import Row
-from identity_assets.wording import count, share
+from identity_assets.wording import USER_ID_ADVICE, count, share
 
 WINDOW_DAYS = 3
 WORTHWHILE_GAIN = 0.02  # The share of all sessions that stitching must identify.
 MOST = 0.8
-AT_ONCE = "Under 30 min"
-# Each band of time before the first sign-in, with the hour at which it starts.
-WAITS = {AT_ONCE: 0, "Under a day": 0.5, "1-3 days": 24, "4-7 days": 96, "8-14 days": 192, "15+ days": 360}
-
-
-@dataclass(frozen=True)
-class Credit:
-    """The first-touch revenue of a channel or campaign."""
-
-    name: str
-    sessions: int
-    per_device: float
-    per_person: float
-
-    @property
-    def has_revenue(self) -> bool:
-        return bool(self.per_device or self.per_person)
 
 
 @dataclass(frozen=True)
@@ -40,8 +21,7 @@ class Findings:
     by_day: dict[date, Counter[str]]  # The columns of coverage.sql.
     total: Counter[str]  # Their sums, and the columns of people.sql.
     waits: dict[str, int]
-    channels: list[Credit] | None  # None until `sessions` is built.
-    campaigns: list[Credit]
+    attribution: Attribution | None  # None until its tables are built.
     caveats: list[str]
 
     def share(self, part: str, whole: str) -> float:
@@ -82,10 +62,13 @@ class Findings:
     def _obstacles(self) -> Iterator[str]:
         total = self.total
         if not total["events_with_any_id"]:
-            yield "No event has a user_id, so there is nobody to stitch to. Send one when people sign in."
+            yield (
+                "No event has a user_id, so there is nobody to stitch to. Send one when people sign in. "
+                + USER_ID_ADVICE
+            )
             return
         if not total["users"]:
-            yield "Every user_id is a placeholder. `identity-assets audit` lists them."
+            yield f"Every user_id is a placeholder. `identity-assets audit` lists them. {USER_ID_ADVICE}"
             return
         yield f"It identifies only {self.gain:.1%} more of all {self.unit}."
         if (at_once := share(self.waits[AT_ONCE], total["users"])) >= MOST:
@@ -101,25 +84,4 @@ def find(warehouse: Warehouse) -> Findings:
     by_day = {row.pop("event_date"): Counter(row) for row in reader.query("coverage", window_days=WINDOW_DAYS)}
     (people,) = reader.query("people", wait_hours=list(WAITS.values()))
     waits = {label: people.pop(f"waited_{number}") for number, label in enumerate(WAITS)}
-    touches = reader.query("first_touch") if reader.has(sessions) else []
-    # GA4 writes "(organic)", "(direct)" and the like where there was no campaign.
-    tagged = [row for row in touches if row["campaign"] and not re.fullmatch(r"\(.*\)", row["campaign"])]
-    return Findings(
-        by_day,
-        sum(by_day.values(), Counter(people)),
-        waits,
-        _credits(touches, "channel") if reader.has(sessions) else None,
-        _credits(tagged, "campaign"),
-        reader.caveats(),
-    )
-
-
-def _credits(touches: list[Row], column: str) -> list[Credit]:
-    groups = defaultdict(list)
-    for row in touches:
-        groups[row[column]].append(row)
-    credits = [
-        Credit(name, *(sum(row[figure] for row in rows) for figure in ("session_count", "per_device", "per_person")))
-        for name, rows in groups.items()
-    ]
-    return sorted(credits, key=lambda credit: (-credit.per_person, -credit.sessions, credit.name))
+    return Findings(by_day, sum(by_day.values(), Counter(people)), waits, find_credit(reader), reader.caveats())

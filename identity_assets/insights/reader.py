@@ -1,16 +1,14 @@
 """The published tables, and how far they can be trusted."""
 
-from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from identity_assets.assets import MODELS
-from identity_assets.assets.model import Model
-from identity_assets.assets.templates import render
+from identity_assets.assets.core.limits import QUARANTINE
+from identity_assets.assets.migrations import open_state
+from identity_assets.assets.model import Model, catalog_of
 from identity_assets.errors import SettingError
-from identity_assets.export.shards import loaded_days
-from identity_assets.warehouse import state
+from identity_assets.runtime.context import inline
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.engine import Row
 
@@ -21,33 +19,32 @@ class Reader:
     def __init__(self, warehouse: Warehouse, needs: Model) -> None:
         self.settings = warehouse.settings
         self._engine = warehouse.engine
-        self._state = state.read(self._engine)
+        self._state = open_state(warehouse)
+        self._catalog = catalog_of(MODELS, self.settings)
+        self.days = self._state.days
         if not self.has(needs):
             raise SettingError(f"{needs.name} has not been built yet. Run `identity-assets run`.")
 
     def has(self, model: Model) -> bool:
-        return model.name in self._state.builds
+        return self._state.has(model.name)
 
     def is_current(self, model: Model) -> bool:
-        return not model.first_behind(self._state, self.settings)
-
-    @cached_property
-    def days(self) -> list[date]:
-        return loaded_days(self._engine)
+        return not self._catalog.stale([model.name], self._state)
 
     def query(self, name: str, **values: Any) -> list[Row]:
         """The rows of a file in `sql/`. Its `days` are all that are loaded, unless some are given."""
-        values = {"days": self.days, **values}
-        return self._engine.query(render(SQL / f"{name}.sql", self._engine, self.settings, **values))
+        values = {"days": self.days, "ref": self._engine.ref, "once": inline, "keys": None, **values}
+        if not self._state.has(QUARANTINE.name):
+            values["settings"] = self.settings.model_copy(update={"guard": "block"})
+        return self._engine.query(self._catalog.render(SQL / f"{name}.sql", **values))
 
     def caveats(self) -> list[str]:
         """Why the tables might not be what a run would give now."""
         found = []
         if unbuilt := [model.name for model in MODELS if not self.has(model)]:
             found.append(f"Not built yet: {', '.join(unbuilt)}. Run `identity-assets run`.")
-        candidates = (model.first_behind(self._state, self.settings) for model in MODELS if self.has(model))
-        if behind := next(filter(None, candidates), None):
-            is_stale = self._state.builds[behind.name].fingerprint == behind.fingerprint(self.settings)
-            cause = "is behind its inputs" if is_stale else "was built with other settings"
-            found.append(f"{behind.name} {cause}. `identity-assets run` brings it up to date.")
+        if stale := self._catalog.stale([model.name for model in MODELS if self.has(model)], self._state):
+            is_redefined = stale[0] in self._catalog.redefined(self._state)
+            cause = "was built with other settings" if is_redefined else "is behind its inputs"
+            found.append(f"{stale[0]} {cause}. `identity-assets run` brings it up to date.")
         return found

@@ -9,13 +9,14 @@ from identity_assets.errors import SettingError
 from identity_assets.insights import charts
 from identity_assets.insights.findings import WINDOW_DAYS, Findings
 
-TEMPLATE = Path(__file__).with_suffix(".html")
+_FORMATS = {"number": "{:,.0f}", "tenths": "{:,.1f}", "change": "{:+,.0f}", "percent": "{:.1%}", "times": "{:,.1f}×"}
 
 
 def write_report(findings: Findings, path: Path) -> None:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"number": "{:,.0f}".format, "change": "{:+,.0f}".format, "percent": "{:.1%}".format}
-    page = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {name: pattern.format for name, pattern in _FORMATS.items()}
+    page = environment.get_template("report.html").render(
         findings=findings, charts=charts, window_days=WINDOW_DAYS, plotly_js=get_plotlyjs()
     )
     try:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from identity_assets.assets.core.raw_ga4_events import raw_ga4_events
 from identity_assets.insights.reader import Reader
+from identity_assets.insights.sources import Referrer, Unassigned, doubtful_sources
 from identity_assets.warehouse.connection import Warehouse
-from identity_assets.wording import count
+from identity_assets.wording import USER_ID_ADVICE, count
 
 TOP = 10
 PLAUSIBLE_DEVICES = 20
@@ -52,6 +53,9 @@ class Audit:
     placeholders: list[Placeholder]
     device_id_copies: Tally
     email_like: Tally
+    false_referrers: list[Referrer]
+    unassigned: list[Unassigned]
+    advice: str | None  # For a warehouse without any user ID.
     settings: dict[str, str]  # The variables that would deal with the suspects, keeping what they hold now.
     caveats: list[str]
 
@@ -81,12 +85,20 @@ def audit(warehouse: Warehouse) -> Audit:
                 f"{name} also needs {count(left_out, 'ID')} that cannot be shown here: "
                 "e-mail-like, or with a comma or a control character."
             )
+    referrers, unassigned = doubtful_sources(reader, TOP, EMAIL_LIKE)
+    if referrers:
+        variables["IDENTITY_IGNORED_REFERRERS"] = ",".join(
+            [*settings.ignored_referrers, *(r.source for r in referrers)]
+        )
     return Audit(
         users,
         devices,
         [Placeholder(*row) for row in found["placeholder"]],
         Tally(*found["device_id_copy"][0][1:]),
         Tally(*found["email_like"][0][1:]),
+        referrers,
+        unassigned,
+        None if found["valid"][0][1] else f"No event has a valid user ID. {USER_ID_ADVICE}",
         variables,
         caveats,
     )

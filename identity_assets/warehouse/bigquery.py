@@ -1,46 +1,71 @@
 """The BigQuery back end. Rows are staged in scratch tables, and one script publishes them."""
 
+import json
+import threading
 import uuid
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from base64 import b64decode
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from tempfile import TemporaryFile
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from dagster import DagsterInvalidDefinitionError
-from dagster_gcp import BigQueryResource
-from google.api_core.exceptions import NotFound
+from google.api_core.exceptions import Conflict, NotFound
 from google.cloud import bigquery
+from google.cloud.bigquery import Client
 from google.cloud.bigquery.table import RowIterator
 from google.cloud.bigquery_storage import BigQueryReadClient
+from google.oauth2.service_account import Credentials
 
-from identity_assets.errors import SettingError
+from identity_assets.errors import SettingError, WriteConflictError
 from identity_assets.settings import BigQueryPath, Settings
-from identity_assets.warehouse.bigquery_errors import OVERTAKEN, explained, with_backoff
-from identity_assets.warehouse.engine import Correction, Engine, Row
-from identity_assets.warehouse.sql import Value, literal, on_days, union
+from identity_assets.warehouse.bigquery_errors import explained, with_backoff
+from identity_assets.warehouse.engine import Engine, Row
+from identity_assets.warehouse.sql import Value, union
 from identity_assets.warehouse.table import Table
 
 # A killed run cannot drop its scratch tables.
 _SCRATCH_LIFETIME = timedelta(days=1)
 _MAX_INLINE_ROWS = 500
+_MAX_GATHERED_QUERIES = 10  # BigQuery refuses a query that it finds too complex, and names UNION ALL as a cause.
+_API_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
+
+
+@dataclass
+class _Pending:
+    """What the open transaction does to one table."""
+
+    table: Table
+    deleted: list[str] = field(default_factory=list)  # Filters.
+    added: list[str] = field(default_factory=list)  # Relations.
+    is_recreated: bool = False
+
+    @property
+    def is_emptied(self) -> bool:
+        return self.is_recreated or "TRUE" in self.deleted
 
 
 class BigQuery(Engine):
     # Well inside a job's 1,000 tables, 4,000 partitions and 1 MB of SQL.
-    days_per_statement = days_per_repair = 100
+    days_per_statement = 100
+    bills_by_partition = True
+    has_transactional_ddl = False
 
     def __init__(self, client: bigquery.Client, place: BigQueryPath, settings: Settings) -> None:
         self.client = client
         self.bytes_billed = 0
+        self._billing = threading.Lock()  # Several exports are listed at once.
         self._place = place
         self._max_bytes_billed = int(settings.max_bytes_billed)
         self._location = self._locate(place)
         self._statements: list[str] = []
-        self._replaced: dict[str, list[tuple[Table, str, str]]] = defaultdict(list)
+        self._pending: dict[str, _Pending] = {}
+        self._views: dict[str, str] = {}
+        self._drafts: dict[str, str] = {}  # For each table being filled, the scratch table that will be copied to it.
         self._scratch_ids: list[str] = []
 
     def _locate(self, place: BigQueryPath) -> str:
@@ -67,11 +92,13 @@ class BigQuery(Engine):
         return f"`{self._id(table)}`"
 
     def ref(self, table: str) -> str:
-        if not (replaced := self._replaced[table]):
+        if table in self._drafts:
+            return f"`{self._drafts[table]}`"
+        if not (pending := self._pending.get(table)):
             return self.name(table)
-        others = " AND ".join(f"({where}) IS NOT TRUE" for _, where, _ in replaced)
-        kept = f"(SELECT {replaced[0][0].column_list} FROM {self.name(table)} WHERE {others})"
-        return union([kept, *(rows for _, _, rows in replaced)])
+        others = " AND ".join(f"({where}) IS NOT TRUE" for where in pending.deleted)
+        kept = f"(SELECT {pending.table.column_list} FROM {self.name(table)} WHERE {others})"
+        return union([pending.table.nothing if pending.is_emptied else kept, *pending.added])
 
     def describe(self, table_id: str) -> bigquery.Table | None:
         with explained(), suppress(NotFound):
@@ -80,11 +107,25 @@ class BigQuery(Engine):
 
     def columns(self, table: str) -> list[str]:
         found = self.describe(self._id(table))
-        return [field.name for field in found.schema] if found else []
+        return [column.name for column in found.schema] if found else []
+
+    def can_hold(self, table: Table) -> bool:
+        found = self.describe(self._id(table.name))
+        assert found
+        stored = {
+            column.name: ("ARRAY<" if column.mode == "REPEATED" else "")
+            + _API_TYPES.get(column.field_type, column.field_type)
+            for column in found.schema
+        }
+        return found.table_type == "TABLE" and all(
+            str(c.type).startswith(stored.get(c.name, "")) for c in table.columns
+        )
 
     def count(self, table: str) -> int:
-        found = self.describe(self._id(table))
-        return (found and found.num_rows) or 0
+        with explained():
+            rows = self.client.list_rows(self._id(table), max_results=1)
+            list(rows)
+        return rows.total_rows or 0
 
     def read(self, table: str) -> list[Row]:
         # Listing rows is free; a query costs at least 10 MiB.
@@ -103,29 +144,75 @@ class BigQuery(Engine):
         try:
             rows: RowIterator = job.result()
         finally:
-            self.bytes_billed += job.total_bytes_billed or 0
+            with self._billing:
+                self.bytes_billed += job.total_bytes_billed or 0
         return rows
 
     def query(self, select: str) -> list[Row]:
         with explained():
             return [dict(row) for row in self._run(select)]
 
+    def query_all(self, selects: Sequence[str]) -> list[list[Row]]:
+        # One statement, because each takes seconds.
+        columns = [f"(SELECT ARRAY_AGG(_row) FROM (\n{s}\n) AS _row) AS rows_{n}" for n, s in enumerate(selects)]
+        return [rows or [] for rows in self.query(f"SELECT {', '.join(columns)}")[0].values()] if selects else []
+
     def arrow(self, select: str) -> pa.RecordBatchReader:
         rows = self._run(select)
-        with explained():
-            if not rows.total_rows:
+        if not rows.total_rows:
+            with explained():
                 return rows.to_arrow(create_bqstorage_client=False).to_reader()
-            batches = iter(rows.to_arrow_iterable(bqstorage_client=BigQueryReadClient()))
-            first = next(batches)
+
+        def download() -> Iterator[pa.RecordBatch]:
+            with explained():
+                # The client has no public way to give its credentials.
+                reader = BigQueryReadClient(credentials=self.client._credentials)
+                yield from rows.to_arrow_iterable(bqstorage_client=reader)
+
+        batches = download()
+        first = next(batches)
         return pa.RecordBatchReader.from_batches(first.schema, chain([first], batches))
 
     def create(self, table: Table) -> None:
-        ddl = f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions})"
-        if table.partition_by:
-            ddl += f" PARTITION BY {table.partition_by}"
-        if table.cluster_by:
-            ddl += f" CLUSTER BY {', '.join(table.cluster_by)}"
-        self.define(ddl)
+        self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions}){_layout(table)}")
+
+    def recreate(self, table: Table) -> None:
+        self._pending[table.name] = _Pending(table, is_recreated=True)
+
+    def fill(self, table: Table) -> None:
+        # A copy is free, where INSERT would pay to read every staged row. It needs the very same schema and layout.
+        stored, (table_id, expiry) = self.describe(self._id(table.name)), self._new_scratch()
+        assert stored
+        draft = bigquery.Table(table_id, stored.schema)
+        draft.time_partitioning, draft.clustering_fields = stored.time_partitioning, stored.clustering_fields
+        draft.expires = expiry
+        with explained():
+            self.client.create_table(draft, exists_ok=True)
+        self._drafts[table.name] = table_id
+
+    @explained()
+    @with_backoff
+    def _copy(self, draft: str, table_id: str) -> None:
+        config = bigquery.CopyJobConfig(write_disposition="WRITE_EMPTY", labels=self._labels)
+        try:
+            self.client.copy_table(draft, table_id, location=self._location, job_config=config).result()
+        except Conflict:
+            raise WriteConflictError from None
+        self._set_expiry(table_id, None)  # It must not inherit the draft's.
+
+    def _set_expiry(self, table_id: str, expiry: datetime | None) -> None:
+        table = bigquery.Table(table_id)
+        table.expires = expiry
+        self.client.update_table(table, ["expires"])
+
+    def define_view(self, name: str, select: str) -> None:
+        self._views[name] = select
+
+    def _replace_object(self, name: str, kind: str, definition: str) -> None:
+        stored = self.describe(self._id(name))
+        if stored and stored.table_type != kind:
+            self.define(f"DROP {stored.table_type} {self.name(name)}")
+        self.define(f"CREATE OR REPLACE {kind} {self.name(name)}{definition}")
 
     def define(self, ddl: str) -> None:
         self._run(ddl)
@@ -141,21 +228,35 @@ class BigQuery(Engine):
         )
         return f"`{table_id}`"
 
+    def snapshot(self, select: str) -> str:
+        # Nothing is written before the commit.
+        return f"(\n{select}\n)"
+
     def upload(self, rows: pa.RecordBatchReader) -> str:
         table_id, expiry = self._new_scratch()
-        config = bigquery.LoadJobConfig(source_format="PARQUET", labels=self._labels)
         with TemporaryFile() as file:
             with pq.ParquetWriter(file, rows.schema) as writer:
                 for batch in rows:
                     writer.write_batch(batch)
-            with explained():
-                self.client.load_table_from_file(
-                    file, table_id, rewind=True, location=self._location, job_config=config
-                ).result()
-                table = bigquery.Table(table_id)
-                table.expires = expiry
-                self.client.update_table(table, ["expires"])
+            self._load(file, table_id, expiry)
         return f"`{table_id}`"
+
+    @explained()
+    @with_backoff
+    def _load(self, file: IO[bytes], table_id: str, expiry: datetime) -> None:
+        config = bigquery.LoadJobConfig(
+            source_format="PARQUET", write_disposition="WRITE_TRUNCATE", labels=self._labels
+        )
+        config.parquet_options = bigquery.ParquetOptions.from_api_repr({"enableListInference": True})
+        self.client.load_table_from_file(
+            file, table_id, rewind=True, location=self._location, job_config=config
+        ).result()
+        self._set_expiry(table_id, expiry)
+
+    def gather(self, relations: Sequence[str], tables_each: int) -> str:
+        size = min(_MAX_GATHERED_QUERIES, max(1, self.days_per_statement // tables_each))
+        groups = [union(relations[start : start + size]) for start in range(0, len(relations), size)]
+        return groups[0] if len(groups) == 1 else union([self.scratch(f"SELECT * FROM {rows}") for rows in groups])
 
     def write(self, statement: str) -> None:
         self._statements.append(statement)
@@ -169,48 +270,82 @@ class BigQuery(Engine):
         )
         return None
 
+    def delete(self, table: Table, where: str) -> None:
+        if table.name in self._drafts:
+            self._run(f"DELETE FROM {self.ref(table.name)} WHERE {where}")
+            return
+        pending = self._pending.setdefault(table.name, _Pending(table))
+        if where == "TRUE" and pending.added and not pending.is_recreated:
+            pending = self._pending[table.name] = _Pending(table)
+        if pending.is_emptied:
+            return
+        pending.deleted.append(where)
+        if where == "TRUE":  # TRUNCATE is free.
+            self.write(f"TRUNCATE TABLE {self.name(table.name)}")
+        else:
+            super().delete(table, where)
+
+    def update(self, table: Table, where: str, values: Mapping[str, str]) -> None:
+        super().update(table, where, values)
+        pending = self._pending.setdefault(table.name, _Pending(table))
+        columns = ", ".join(f"{values.get(name, f'`{name}`')} AS `{name}`" for name in table.names)
+        pending.deleted.append(where)
+        pending.added.append(f"(SELECT {columns} FROM {self.name(table.name)} WHERE {where})")
+
     def replace(self, table: Table, where: str, rows: str) -> None:
-        super().replace(table, where, rows)
-        self._replaced[table.name].append((table, where, rows))
+        if table.name in self._drafts:
+            # One job, so that sending it again adds no row twice.
+            draft = self.ref(table.name)
+            self._run(
+                f"DELETE FROM {draft} WHERE {where};\nINSERT INTO {draft} ({table.column_list}) SELECT * FROM {rows}"
+            )
+            return
+        pending = self._pending.setdefault(table.name, _Pending(table))
+        if not pending.is_recreated:
+            super().replace(table, where, rows)
+        pending.added.append(rows)
 
     def overwrite(self, table: Table, where: str, select: str) -> str:
+        if table.name in self._drafts:
+            self.replace(table, where, f"(\n{select}\n)")
+            return f"(SELECT {table.column_list} FROM {self.ref(table.name)} WHERE {where})"
         rows = self.scratch(select)
         self.replace(table, where, f"(SELECT * FROM {rows} WHERE {where})")
         return rows
 
-    def update(self, table: Table, located: str, correction: Correction) -> None:
-        # One UPDATE pays for each partition once. Moving the rows would pay to read it, then to delete from it.
-        assignments = ", ".join(f"{column} = fixed.{column}" for column in correction.columns)
-        self.write(
-            f"UPDATE {self.name(table.name)} AS stored SET {assignments} FROM {correction.rows} AS fixed "
-            f"WHERE {on_days(correction.days, f'stored.{table.partition_by}')} AND {correction.on}"
-        )
-
-    def commit(self, provided: str) -> None:
-        guard = f"SELECT IF({provided}, 1, ERROR({literal(OVERTAKEN)}))"
-        self._run(";\n".join(["BEGIN TRANSACTION", guard, *self._statements, "COMMIT TRANSACTION"]))
+    def commit(self, first: Sequence[str]) -> None:
+        for name, select in self._views.items():
+            self._replace_object(name, "VIEW", f" AS\n{select}")
+        for name, pending in self._pending.items():
+            if pending.is_recreated:
+                self._replace_object(name, "TABLE", f"{_layout(pending.table)} AS SELECT * FROM {self.ref(name)}")
+        for name, draft in self._drafts.items():
+            self._copy(draft, self._id(name))
+        statements = [*first, *self._statements]
+        self._run(";\n".join(["BEGIN TRANSACTION", *statements, "COMMIT TRANSACTION"]))
         self.rollback()
 
     def rollback(self) -> None:
         self._statements.clear()
-        self._replaced.clear()
+        self._pending.clear()
+        self._views.clear()
+        self._drafts.clear()
         with explained():
             while self._scratch_ids:
                 self.client.delete_table(self._scratch_ids.pop(), not_found_ok=True)
 
 
-@contextmanager
-def connect(project: str, settings: Settings) -> Iterator[bigquery.Client]:
-    key = settings.gcp_credentials
-    resource = BigQueryResource(
-        project=settings.gcp_project or project, gcp_credentials=key.get_secret_value() if key else None
-    )
-    with ExitStack() as stack:
+def _layout(table: Table) -> str:
+    partitions = f" PARTITION BY {table.partition_by}" if table.partition_by else ""
+    return partitions + (f" CLUSTER BY {', '.join(table.cluster_by)}" if table.cluster_by else "")
+
+
+def connect(project: str, settings: Settings) -> AbstractContextManager[bigquery.Client]:
+    """A configured key goes to this client alone, never into the environment, which other runs share."""
+    credentials = None
+    if key := settings.gcp_credentials:
         try:
-            with explained():
-                client = stack.enter_context(resource.get_client())
-        except (ValueError, DagsterInvalidDefinitionError) as error:
-            raise SettingError(
-                f"IDENTITY_GCP_CREDENTIALS must be a JSON key in base64, and the only credentials set. ({error})"
-            ) from None
-        yield client
+            credentials = Credentials.from_service_account_info(json.loads(b64decode(key.get_secret_value())))
+        except (ValueError, AttributeError):
+            raise SettingError("IDENTITY_GCP_CREDENTIALS must be a service account's JSON key, in base64.") from None
+    return closing(Client(settings.gcp_project or project, credentials))

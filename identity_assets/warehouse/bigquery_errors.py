@@ -7,16 +7,27 @@ import tenacity
 from google.api_core.exceptions import GoogleAPICallError, GoogleAPIError
 from google.auth.exceptions import GoogleAuthError
 
-from identity_assets.errors import IdentityError, OvertakenError, SettingError
+from identity_assets.errors import IdentityError, SettingError, WriteConflictError
+from identity_assets.warehouse.engine import CONFLICT
 
-OVERTAKEN = "identity-assets: another run published first"
-
-_PASSING_REASONS = {"rateLimitExceeded", "jobRateLimitExceeded", "backendError", "internalError"}
+_PASSING_REASONS = {
+    "backendError",
+    "internalError",
+    "rateLimitExceeded",
+    "jobBackendError",
+    "jobInternalError",
+    "jobRateLimitExceeded",
+}
 _CANCELLED = ("concurrent update", "Could not serialize access")
 
 
+def _details(error: GoogleAPICallError) -> list[dict[str, str]]:
+    # The Storage API speaks gRPC, and its errors hold the failed call instead.
+    return [detail for detail in error.errors if isinstance(detail, dict)]
+
+
 def _reasons(error: GoogleAPICallError) -> set[str]:
-    return {detail.get("reason") for detail in error.errors}
+    return {detail["reason"] for detail in _details(error) if "reason" in detail}
 
 
 def _will_pass(error: BaseException) -> bool:
@@ -39,21 +50,27 @@ def explained() -> Iterator[None]:
     try:
         yield
     except GoogleAuthError as error:
-        raise SettingError(
-            "Found no usable Google credentials. Run `gcloud auth application-default login`, or set "
-            f"IDENTITY_GCP_CREDENTIALS to a service account's key in base64. ({error.args[0]})"
-        ) from error
+        raise _no_credentials(error.args[0]) from error
     except GoogleAPICallError as error:
         raise _explain(error) from error
     except (GoogleAPIError, OSError) as error:
         raise IdentityError(f"BigQuery did not answer: {error}. Run again.") from error
 
 
+def _no_credentials(cause: str) -> SettingError:
+    return SettingError(
+        "Found no usable Google credentials. Run `gcloud auth application-default login`, or set "
+        f"IDENTITY_GCP_CREDENTIALS to a service account's key in base64. ({cause})"
+    )
+
+
 def _explain(error: GoogleAPICallError) -> IdentityError:
     reasons = _reasons(error)
-    cause = str(error.errors[0].get("message", error.message) if error.errors else error.message).rstrip(".")
-    if OVERTAKEN in error.message:
-        return OvertakenError()
+    cause = next((detail["message"] for detail in _details(error) if "message" in detail), error.message).rstrip(".")
+    if CONFLICT in error.message:
+        return WriteConflictError()
+    if error.code == 401:
+        return _no_credentials(cause)
     if "billingNotEnabled" in reasons:
         return SettingError(
             "This is a BigQuery sandbox project, which cannot change rows. Enable billing on it, "

@@ -1,29 +1,27 @@
 """The DuckDB back end. Its file lock makes a run the only writer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import tenacity
+from sqlglot import exp
 
-from identity_assets.errors import LockedError, SettingError
+from identity_assets.errors import IdentityError, LockedError, SettingError
 from identity_assets.settings import Settings
 from identity_assets.warehouse.dialect import to_duckdb
-from identity_assets.warehouse.engine import Correction, Engine, Row
+from identity_assets.warehouse.engine import Engine, Row
 from identity_assets.warehouse.table import Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-_IN_MAIN = "database_name = current_database() AND schema_name = 'main'"
-
-
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -34,18 +32,27 @@ def quote(text: str) -> str:
 
 class DuckDB(Engine):
     days_per_statement = 30
-    days_per_repair = 100_000
+    bills_by_partition = False
+    has_transactional_ddl = True
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, settings: Settings) -> None:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, settings: Settings, config: Mapping[str, Any] = {}
+    ) -> None:
         self._connection = connection
         self._is_in_transaction = False
         self._numbers = count()
         self._temporary: list[str] = []
-        # DuckDB would otherwise fill most of the machine's memory with cached blocks.
-        ((threads,),) = self.run("SELECT current_setting('threads')").fetchall()
-        memory = settings.memory_limit or max(10**9, 250 * 10**6 * threads)
+        ((threads, database),) = self.run("SELECT current_setting('threads'), current_database()").fetchall()
+        schema = settings.duckdb_schema
+        self._is_ours = f"database_name = current_database() AND lower(schema_name) = {quote(schema)}"
+        # In full, because a schema may have its file's name, and a search path always falls back on `main`.
+        parts = [] if schema == "main" else [database, schema]
+        self._prefix = "".join(f"{exp.to_identifier(part, quoted=True).sql('bigquery')}." for part in parts)
+        if settings.memory_limit or not config.keys() & {"memory_limit", "max_memory"}:
+            # DuckDB would otherwise fill most of the machine's memory with cached blocks.
+            self.run(f"SET memory_limit = '{int(settings.memory_limit or max(10**9, 250 * 10**6 * threads))}B'")
         self.run(
-            f"SET memory_limit = '{int(memory)}B'; SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
+            "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
             "SET preserve_insertion_order = false; SET enable_external_file_cache = false;"
             "SET autoinstall_known_extensions = false"
         )
@@ -65,17 +72,47 @@ class DuckDB(Engine):
         return name
 
     def name(self, table: str) -> str:
-        return f"`{table}`"
+        return f"{self._prefix}`{table}`"
+
+    def _own_name(self, table: str) -> str:
+        """In DuckDB's own dialect."""
+        return to_duckdb(self.name(table)) if self._prefix else identifier(table)
+
+    def _kind(self, name: str) -> str | None:
+        """TABLE or VIEW, if there is one."""
+        names = " UNION ALL ".join(
+            f"SELECT '{kind}', database_name, schema_name, {kind}_name AS name FROM duckdb_{kind}s()"
+            for kind in ("TABLE", "VIEW")
+        )
+        found = self.run(f"FROM ({names}) WHERE {self._is_ours} AND lower(name) = lower({quote(name)})").fetchall()
+        return found[0][0] if found else None
+
+    def _types(self, relation: str) -> dict[str, str]:
+        return {name: str(type_) for name, type_, *_ in self.run(f"FROM {relation} LIMIT 0").description}
 
     def columns(self, table: str) -> list[str]:
-        names = " UNION ALL ".join(
-            f"SELECT database_name, schema_name, {kind}_name AS name FROM duckdb_{kind}s()"
-            for kind in ("table", "view")
-        )
         # Asking about a table that is not there would abort the transaction.
-        if not self.run(f"FROM ({names}) WHERE {_IN_MAIN} AND lower(name) = lower({quote(table)})").fetchall():
-            return []
-        return [name for (name,) in self.run(f"SELECT name FROM pragma_table_info({quote(table)})").fetchall()]
+        return list(self._types(self._own_name(table))) if self._kind(table) else []
+
+    def can_hold(self, table: Table) -> bool:
+        if self._kind(table.name) != "TABLE":
+            return False
+        stored = self._types(self._own_name(table.name))
+        declared = self._types(f"({to_duckdb(f'SELECT * FROM {table.nothing}')})")
+        return all(stored.get(name, type_) == type_ for name, type_ in declared.items())
+
+    def recreate(self, table: Table) -> None:
+        self._drop(table.name)
+        self.create(table)
+
+    def define_view(self, name: str, select: str) -> None:
+        self._drop(name)
+        # A view looks in its own schema first. With the file's name in it, it would break in a copy.
+        self.write(f"CREATE VIEW {self.name(name)} AS {select.replace(self._prefix, '')}")
+
+    def _drop(self, name: str) -> None:
+        if kind := self._kind(name):
+            self.write(f"DROP {kind} {self.name(name)}")
 
     def query(self, select: str) -> list[Row]:
         result = self.run(to_duckdb(select))
@@ -86,6 +123,8 @@ class DuckDB(Engine):
         return self._connection.sql(to_duckdb(select)).to_arrow_reader(100_000)
 
     def create(self, table: Table) -> None:
+        if self._prefix:
+            self.run(f"CREATE SCHEMA IF NOT EXISTS {to_duckdb(self._prefix[:-1])}")
         self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions})")
 
     def define(self, ddl: str) -> None:
@@ -98,9 +137,19 @@ class DuckDB(Engine):
         return self._keep("TABLE", to_duckdb(select))
 
     def upload(self, rows: "pa.RecordBatchReader") -> str:
-        self._connection.register("_incoming", rows)
+        failures: list[IdentityError] = []
+
+        def batches() -> Iterator["pa.RecordBatch"]:
+            try:
+                yield from rows
+            except IdentityError as error:
+                failures.append(error)  # DuckDB would pass on a traceback, as text.
+
+        self._connection.register("_incoming", type(rows).from_batches(rows.schema, batches()))
         name = self._keep("TABLE", "FROM _incoming")
         self._connection.unregister("_incoming")
+        if failures:
+            raise failures[0]
         return name
 
     def write(self, statement: str) -> None:
@@ -114,22 +163,10 @@ class DuckDB(Engine):
         self.replace(table, where, f"({select})")
         return f"(SELECT {table.column_list} FROM {self.name(table.name)} WHERE {where})"
 
-    def locate(self, table: Table, where: str) -> str:
-        # In two steps, the scan for the rows reads only the columns of the filter.
-        name = self.name(table.name)
-        found = self.scratch(f"SELECT rowid AS _row FROM {name} WHERE {where}")
-        return self.scratch(f"SELECT rowid AS _row, * FROM {name} WHERE rowid IN (SELECT _row FROM {found})")
-
-    def update(self, table: Table, located: str, correction: Correction) -> None:
-        # UPDATE would recompress the columns in every row group that it touches. Moving the rows is cheaper.
-        values = ", ".join(f"{'fixed' if name in correction.columns else 'stored'}.`{name}`" for name in table.names)
-        moved = self.scratch(
-            f"SELECT stored._row, {values} FROM {located} AS stored JOIN {correction.rows} AS fixed ON {correction.on}"
-        )
-        self.replace(table, f"rowid IN (SELECT _row FROM {moved})", f"(SELECT * EXCEPT (_row) FROM {moved})")
-
-    def commit(self, provided: str) -> None:
-        # The condition holds: nobody else can have written while this process has the file.
+    def commit(self, first: Sequence[str]) -> None:
+        # Whatever these read of the tables is a snapshot, so they may as well come last.
+        for statement in first:
+            self.write(statement)
         self._end("COMMIT")
 
     def rollback(self) -> None:
@@ -137,8 +174,8 @@ class DuckDB(Engine):
 
     def vacuum_only_if_bloated(self) -> None:
         """Left to itself, DuckDB compacts the window's rows after every run, only for the next to delete them."""
-        sizes = self.run(f"SELECT table_name, estimated_size FROM duckdb_tables() WHERE {_IN_MAIN}").fetchall()
-        live = sum(self.run(f"SELECT count(*) FROM {_identifier(name)}").fetchall()[0][0] for name, _ in sizes)
+        sizes = self.run(f"SELECT table_name, estimated_size FROM duckdb_tables() WHERE {self._is_ours}").fetchall()
+        live = sum(self.run(f"SELECT count(*) FROM {self._own_name(name)}").fetchall()[0][0] for name, _ in sizes)
         is_bloated = sum(stored for _, stored in sizes) > 1.25 * live
         self.run(f"SET max_vacuum_tasks = {100_000 if is_bloated else 0}")
 
@@ -158,32 +195,30 @@ def in_memory(settings: Settings) -> Iterator[DuckDB]:
 
 
 @contextmanager
-def connect(path: Path, settings: Settings, say: Callable[[str], None], *, write: bool) -> Iterator[DuckDB]:
+def connect(
+    path: Path, settings: Settings, say: Callable[[str], None], config: Mapping[str, Any], *, write: bool
+) -> Iterator[DuckDB]:
     database = str(path.absolute())
     with ExitStack() as stack:
         try:
             if write:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            connection = stack.enter_context(_wait_for(database, settings.lock_wait_seconds, say, write))
+            connection = stack.enter_context(_wait_for(database, settings.lock_wait_seconds, say, write, config))
         except (duckdb.Error, OSError) as error:
             raise SettingError(f"Cannot open {path} as a DuckDB warehouse: {error}") from None
         # DuckDB opens a CSV or Parquet file as a database in memory, which would keep nothing.
         if not connection.execute("FROM duckdb_databases() WHERE path NOTNULL").fetchall():
             raise SettingError(f"Cannot open {path} as a DuckDB warehouse: it is a data file.")
-        if write:
-            # Imported here because Dagster would double the time of the commands that only read.
-            from dagster_duckdb import DuckDBResource
-
-            connection = stack.enter_context(DuckDBResource(database=database).get_connection())
-            stack.callback(connection.close)
-        engine = DuckDB(connection, settings)
+        engine = DuckDB(connection, settings, config)
         if write:
             engine.vacuum_only_if_bloated()
         yield engine
 
 
-def _wait_for(database: str, seconds: float, say: Callable[[str], None], write: bool) -> duckdb.DuckDBPyConnection:
-    """Take the file's lock. DuckDBResource would wait for it in silence."""
+def _wait_for(
+    database: str, seconds: float, say: Callable[[str], None], write: bool, config: Mapping[str, Any] = {}
+) -> duckdb.DuckDBPyConnection:
+    """Take the file's lock."""
 
     def holder(attempt: tenacity.RetryCallState) -> str:
         error = str(attempt.outcome and attempt.outcome.exception())
@@ -206,5 +241,14 @@ def _wait_for(database: str, seconds: float, say: Callable[[str], None], write: 
         before_sleep=announce,
         retry_error_callback=give_up,
     )
-    # One process can share a file only between connections of equal configuration; this is DuckDBResource's.
-    return retrying(duckdb.connect, database, read_only=not write, config={"custom_user_agent": "dagster"})
+    return retrying(_lock, Path(database), write, config)
+
+
+def _lock(file: Path, write: bool, config: Mapping[str, Any]) -> duckdb.DuckDBPyConnection:
+    while True:
+        inode = file.exists() and file.stat().st_ino
+        # One process can share a file only between connections of equal configuration; this is DuckDBResource's.
+        connection = duckdb.connect(file, read_only=not write, config={"custom_user_agent": "dagster", **config})
+        if not inode or inode == file.stat().st_ino:
+            return connection
+        connection.close()  # An erasure replaced the file between its being opened and locked.

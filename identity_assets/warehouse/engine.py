@@ -1,13 +1,11 @@
 """What a back end provides. All SQL that passes through here is GoogleSQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from identity_assets.warehouse.sql import Value, literal
+from identity_assets.warehouse.sql import Value, literal, union
 from identity_assets.warehouse.table import Table
 
 if TYPE_CHECKING:
@@ -15,22 +13,17 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
-
-@dataclass(frozen=True)
-class Correction:
-    """New values for some columns of some rows."""
-
-    rows: str
-    on: str  # Matches each `stored` row to at most one `fixed` row.
-    columns: Sequence[str]
-    days: Sequence[date]
+# The error of a publish that finds the warehouse changed since its step began.
+CONFLICT = "identity-assets: another run published first"
 
 
 class Engine(ABC):
     """A relation, below, is anything that can follow FROM. Writes stay private until `commit`."""
 
     days_per_statement: int
-    days_per_repair: int  # For statements that touch only a few devices of each day.
+    days_per_repair = 2000  # Well inside BigQuery's 4,000 partitions a job.
+    bills_by_partition: bool  # Changing one row costs as much as changing its day.
+    has_transactional_ddl: bool
     label = "none"  # What the work is for, where an engine keeps a record of that.
 
     @abstractmethod
@@ -48,6 +41,10 @@ class Engine(ABC):
     @abstractmethod
     def query(self, select: str) -> list[Row]: ...
 
+    def query_all(self, selects: Sequence[str]) -> list[list[Row]]:
+        """The rows of several queries, each of which gives few."""
+        return [self.query(select) for select in selects]
+
     def read(self, table: str) -> list[Row]:
         """All of a small table."""
         return self.query(f"SELECT * FROM {self.name(table)}")
@@ -63,6 +60,21 @@ class Engine(ABC):
         """Create the table unless it exists."""
 
     @abstractmethod
+    def can_hold(self, table: Table) -> bool:
+        """Whether the stored table is no view, and has the declared type for each column that it has."""
+
+    @abstractmethod
+    def recreate(self, table: Table) -> None:
+        """Put an empty table in place of the stored table or view, as of the commit."""
+
+    def fill(self, table: Table) -> None:  # noqa: B027
+        """Say that the table is empty. Its rows may then appear just before the commit, if it is still empty then."""
+
+    @abstractmethod
+    def define_view(self, name: str, select: str) -> None:
+        """Put a view in place of any stored table or view, as of the commit."""
+
+    @abstractmethod
     def define(self, ddl: str) -> None:
         """Run a statement now, outside any transaction."""
 
@@ -74,6 +86,10 @@ class Engine(ABC):
     def scratch(self, select: str) -> str:
         """Keep the query's rows until the transaction ends, and return their relation."""
 
+    def snapshot(self, select: str) -> str:
+        """A relation for the query's rows as they are now. It is for reading, not for use in a write."""
+        return self.scratch(select)
+
     @abstractmethod
     def upload(self, rows: "pa.RecordBatchReader") -> str:
         """As `scratch`, for rows from outside."""
@@ -82,29 +98,34 @@ class Engine(ABC):
         """A relation for a query that must run on `source`. Rows travel only if that is elsewhere."""
         return f"(\n{select}\n)" if source is self else self.upload(source.arrow(select))
 
+    def gather(self, relations: Sequence[str], tables_each: int) -> str:
+        """One relation for the rows of several queries, each of which reads up to so many tables."""
+        return union(relations)
+
     @abstractmethod
     def write(self, statement: str) -> None:
         """Add a statement to the transaction."""
 
+    def delete(self, table: Table, where: str) -> None:
+        self.write(f"DELETE FROM {self.name(table.name)} WHERE {where}")
+
+    def update(self, table: Table, where: str, values: Mapping[str, str]) -> None:
+        """Set columns of published rows to expressions. Unlike `replace`, it keeps columns that are not declared."""
+        assignments = ", ".join(f"`{name}` = {value}" for name, value in values.items())
+        self.write(f"UPDATE {self.name(table.name)} SET {assignments} WHERE {where}")
+
     def replace(self, table: Table, where: str, rows: str) -> None:
         """Swap the rows that match `where` for those of the relation."""
-        self.write(f"DELETE FROM {self.name(table.name)} WHERE {where}")
+        self.delete(table, where)
         self.write(f"INSERT INTO {self.name(table.name)} ({table.column_list}) SELECT * FROM {rows}")
 
     @abstractmethod
     def overwrite(self, table: Table, where: str, select: str) -> str:
         """`replace`, for a bulky query that does not read `table`. Returns the new rows' relation."""
 
-    def locate(self, table: Table, where: str) -> str:
-        """A relation for the few rows that match, to examine and then `update`."""
-        return f"(SELECT * FROM {self.name(table.name)} WHERE {where})"
-
     @abstractmethod
-    def update(self, table: Table, located: str, correction: Correction) -> None: ...
-
-    @abstractmethod
-    def commit(self, provided: str) -> None:
-        """Publish all writes at once. Raises OvertakenError unless the condition still holds."""
+    def commit(self, first: Sequence[str]) -> None:
+        """Publish all writes at once, with statements that see the tables as they were before them."""
 
     @abstractmethod
     def rollback(self) -> None:

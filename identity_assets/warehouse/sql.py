@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import lru_cache
 
-from sqlglot import exp
+from sqlglot import exp, tokenize
 
 Value = str | int | bool | date | None
 
@@ -32,3 +33,9 @@ def on_days(days: Iterable[date], column: str = "event_date") -> str:
 
 def union(relations: Sequence[str]) -> str:
     return "(" + " UNION ALL ".join(f"SELECT * FROM {relation}" for relation in relations) + ")"
+
+
+@lru_cache
+def without_comments(sql: str) -> str:
+    """The query's tokens as written, which neither comments nor layout change."""
+    return " ".join(sql[token.start : token.end + 1] for token in tokenize(sql, "bigquery"))

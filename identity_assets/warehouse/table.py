@@ -16,9 +16,29 @@ class Type(StrEnum):
 
 
 @dataclass(frozen=True)
+class Struct:
+    fields: tuple["Column", ...]
+
+    def __str__(self) -> str:
+        return "STRUCT<" + ", ".join(f"{field.name} {field.type}" for field in self.fields) + ">"
+
+
+@dataclass(frozen=True)
+class Array:
+    element: Struct
+
+    def __str__(self) -> str:
+        return f"ARRAY<{self.element}>"
+
+
+# `str` gives each in GoogleSQL.
+AnyType = Type | Struct | Array
+
+
+@dataclass(frozen=True)
 class Column:
     name: str
-    type: Type
+    type: AnyType
     description: str = ""
 
 

@@ -11,11 +11,24 @@ from hypothesis import strategies as st
 
 from identity_assets.assets import MODELS
 from identity_assets_tests import reference
-from identity_assets_tests.reference.stories import DAYS, DEVICES, LINKS, USERS, random_crm, random_events
+from identity_assets_tests.reference import attribution
+from identity_assets_tests.reference.spending import random_spend
+from identity_assets_tests.reference.stories import (
+    CHANNEL_RULES,
+    DAYS,
+    DEVICES,
+    LINKS,
+    REFERRERS,
+    USERS,
+    random_crm,
+    random_events,
+)
 from identity_assets_tests.support.events import Event, day
 
 # For a longer hunt: ANY_ORDER_EXAMPLES=200 pytest -k any_history
-EXAMPLES = int(os.environ.get("ANY_ORDER_EXAMPLES", "4"))
+EXAMPLES = int(os.environ.get("ANY_ORDER_EXAMPLES", "2"))
+MODES = ["table", "view"]
+ALL = len(MODELS)
 STRATEGIES = ["most_recent", "time_bounded"]
 CRM_SCHEMA = pa.schema(dict.fromkeys(["user_id", *LINKS, "transaction_id"], pa.string()))
 
@@ -26,7 +39,7 @@ class History:
     def __init__(self, project, **rules):
         self.project = project
         self.rules = reference.Rules(**rules)
-        self.crm = []
+        self.crm, self.spend = [], []
         self.source, self.loaded = {}, {}
         self.pending = set()
         self.has_lost_shards = False
@@ -46,10 +59,11 @@ class History:
     def change(self, **rules):
         self.rules = replace(self.rules, **rules)
 
-    def run(self, tables=7, again=None, full_refresh=False):
+    def run(self, tables=ALL, again=None, full_refresh=False):
         """Build the first so many tables, and one day again even if it has not changed."""
         self._configure()
-        self.project.build(days=again and [*self.pending, again], models=MODELS[:tables], full_refresh=full_refresh)
+        days = again and [*self.pending, again]
+        self.project.materialize(days=days, models=MODELS[:tables], full_refresh=full_refresh)
         self.pending = set()
         # A day whose shard is gone keeps its rows, with only the parameters that were carried when it was read.
         carried = {"session_engaged", *self.rules.event_params, *self.rules.link_params}
@@ -61,14 +75,29 @@ class History:
         crm = self.project.folder / "crm.parquet"
         pq.write_table(pa.Table.from_pylist(self.crm, CRM_SCHEMA), crm)
         self.project.configure(**self.rules.options, crm=crm if self.crm and self.rules.link_params else "")
+        channels = self.project.folder / "channels.csv"
+        channels.write_text("\n".join(["source,medium,campaign,channel", *map(",".join, self.rules.channel_rules)]))
+        self.project.configure(channel_rules=channels)
+        spend = self.project.folder / "spend.parquet"
+        pq.write_table(pa.Table.from_pylist(self.spend), spend)
+        self.project.configure(spend=spend if self.spend else "")
 
     def _compare(self):
-        expected = reference.tables([e for events in self.loaded.values() for e in events], self.rules, self.crm)
-        for name, rows in self.project.snapshot().items():
+        events = [event for events in self.loaded.values() for event in events]
+        expected = reference.tables(events, self.rules, self.crm, spend=self.spend)
+        for name in expected:
+            rows = self.project.table(name)
             if name == "raw_ga4_events" and self.has_lost_shards:
                 # It also keeps columns that are no longer asked for, if they cannot be read again.
                 rows = [{column: row[column] for column in expected[name][0]} for row in rows]
-            assert _sorted(rows) == _sorted(expected[name]), name
+            assert_same(rows, expected[name], name)
+
+
+def assert_same(rows, expected, name):
+    if name in attribution.TABLES:
+        attribution.assert_agree(rows, expected, name)
+    else:
+        assert _sorted(rows) == _sorted(expected), name
 
 
 def _sorted(rows):
@@ -89,7 +118,7 @@ class Turn:
     remove: int | None = None
     change: dict = field(default_factory=dict)
     crm_seed: int | None = None
-    tables: int = 7
+    tables: int = ALL
     again: int | None = None
     full_refresh: bool = False
 
@@ -110,6 +139,11 @@ changes = st.one_of(
         "strategy": st.sampled_from(STRATEGIES),
         "blocked_user_ids": some_of([*USERS, "e1", "t1"]),
         "excluded_devices": some_of([*DEVICES, "g1"]),
+        "ignored_referrers": some_of(REFERRERS[1:3]),
+        "channel_rules": some_of(CHANNEL_RULES),
+        "currency": st.sampled_from(["USD", "EUR"]),
+        "attribution_days": st.sampled_from([1, 39, 91]),
+        "conversion_events": some_of(["click", "session_start", "purchase"]),
         "event_params": some_of(["plan", "email"]),
         "link_params": some_of([*LINKS, "transaction_id"]),
     }.items()
@@ -122,21 +156,28 @@ turns = st.builds(
     # A changed setting rebuilds everything, which would hide a faulty repair if it were common.
     change=rarely(changes, {}),
     crm_seed=rarely(seeds),
-    tables=rarely(st.sampled_from([3, 1, 2, 4, 5, 6]), 7),
+    tables=rarely(st.sampled_from([3, 1, 2, *range(4, ALL)]), ALL),
     again=rarely(days),
     full_refresh=rarely(st.just(True), False, one_in=12),
 )
 
 
+GUARDED = [("most_recent", "view"), ("time_bounded", "table")]
+
+
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_any_history_ends_in_the_tables_of_the_model(new_project, strategy):
+def test_any_history_ends_in_the_tables_of_the_model(new_project, strategy, mode):
     is_slow = getattr(new_project(), "is_slow", False)
     length = 1 if is_slow else 5
 
     @settings(max_examples=1 if is_slow else EXAMPLES)
     @given(seeds, st.permutations(DAYS), st.lists(turns, min_size=length, max_size=length))
     def play(seed, arrival, turns):
-        history = History(new_project(), strategy=strategy, link_params=tuple(LINKS))
+        history = History(new_project(), strategy=strategy, stitched_as=mode, link_params=tuple(LINKS))
+        history.change(conversion_events=("click",))
+        if (strategy, mode) in GUARDED:
+            history.change(guard="quarantine", max_users_per_device=1, max_devices_per_user=1)
         history.deliver(*(event for event in random_events(seed) if event.day in arrival[-3:]))
         history.run()
         # Each turn brings the next day, early or late, and may rewrite others.
@@ -144,9 +185,17 @@ def test_any_history_ends_in_the_tables_of_the_model(new_project, strategy):
             history.deliver(*(e for e in random_events(turn.seed + number) if e.day in {due, *turn.deliver}))
             history.remove(turn.remove)
             history.change(**turn.change)
+            history.spend = random_spend(turn.seed + number)
+            if number == 4:
+                history.change(stitched_as=MODES[mode == "table"])
             if turn.crm_seed is not None:
                 history.crm = random_crm(turn.crm_seed)
-            history.run(7 if number == length else turn.tables, turn.again, turn.full_refresh)
+            history.run(ALL if number == length else turn.tables, turn.again, turn.full_refresh)
+        if not is_slow:
+            # The model has nothing to say of `visits` and the internal tables.
+            kept_up = history.project.everything()
+            history.project.build(full_refresh=True)
+            assert history.project.everything() == kept_up
 
     play()
 

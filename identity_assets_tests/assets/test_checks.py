@@ -3,12 +3,14 @@
 import pytest
 
 from identity_assets.assets import MODELS
-from identity_assets.assets.step import Step
 from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 
 RECONCILES = "reconciles_with_stitched_events"
 HEALTHY = [Event(1, "d1", 1, "A", name="purchase", transaction="t1", revenue=10.0), Event(1, "d2", 2, "B")]
+
+# export/test_keeping.py fails these.
+OF_FILES = [("raw_ga4_events", "shards_are_loaded"), ("raw_ga4_events", "no_days_held_back")]
 
 # Troubles that events can cause. For each check: the settings, the next events, and what it says of them.
 BAD_DATA = {
@@ -18,6 +20,11 @@ BAD_DATA = {
         "Found 50% without a session on 2026-01-03.",
     ),
     ("raw_ga4_events", "no_missing_days"): ({}, [Event(3, "d1")], "Found no shard for 2026-01-02."),
+    ("visits", "amounts_in_reporting_currency"): (
+        {},
+        [Event(2, "d1", name="purchase", transaction="t2", revenue=1500.0, currency="JPY", usd_rate=None)],
+        "Found purchase 't2' of 1,500.00 JPY on 2026-01-02.",
+    ),
     ("identity_resolved", "no_conflicting_accounts"): (
         {"link_params": "email"},
         [Event(2, device, params={"email": "e1"}) for device in ("d1", "d2", "d3")],
@@ -66,10 +73,21 @@ EDITS = {
             "for 2 raw events on 2026-01-01",
         ),
     },
+    "visits": {"event_count_matches_raw": (MORE_EVENTS[0], "4 events for 2 raw ones on 2026-01-01")},
     "sessions": {RECONCILES: LOST_CENT, **key_edits("session_id")},
     "user_journey": {RECONCILES: MORE_EVENTS, **key_edits("session_id")},
     "identity_resolved": {RECONCILES: MORE_EVENTS, **key_edits("resolved_user_id")},
     "customer_360": {RECONCILES: LOST_CENT, **key_edits("customer_id")},
+    "conversions": {
+        "conversion_id_unique": ("INSERT INTO {table} SELECT * FROM {table}", "in 2 rows"),
+        "conversion_id_not_null": nulled("conversion_id"),
+    },
+    "touchpoints": {"weights_sum_to_one": ("UPDATE {table} SET time_decay = 0.9 WHERE TRUE", "do not add up to 1")},
+    "attribution": {
+        "credit_matches_conversions": ("DELETE FROM {table} WHERE model = 'linear'", "revenue of 0.00 under linear"),
+        "spend_matches_source": ("UPDATE {table} SET spend = 0.01 WHERE TRUE", "spend of 0.01 under first_touch"),
+    },
+    "markov_attribution": {"credit_matches_conversions": (LOST_CENT[0], "9.99 under markov, in place of 10.00")},
 }
 
 
@@ -79,23 +97,25 @@ def up_to(table):
 
 def examine(project, table, name):
     """What one check finds in the published table."""
-    model = up_to(table)[-1]
-    [check] = [check for check in model.checks if check.name == name]
     with project.open(write=False) as warehouse:
-        step = Step(model, warehouse)
-        with step.engine.transaction():
-            step.examine_published()
-            return check.evaluate(step)
+        (found,) = project.step(warehouse, up_to(table)[-1]).examine_published([name]).findings.values()
+        return found
 
 
 def test_every_check_has_a_case_that_fails_it():
-    covered = {*BAD_DATA, *BLOCKING_DATA, STALE, *((table, name) for table in EDITS for name in EDITS[table])}
+    covered = {
+        *BAD_DATA,
+        *BLOCKING_DATA,
+        STALE,
+        *OF_FILES,
+        *((table, name) for table in EDITS for name in EDITS[table]),
+    }
     assert covered == {(model.name, check.name) for model in MODELS for check in model.checks}
 
 
 def test_every_check_blocks_but_those_on_doubtful_data():
     warnings = {(model.name, check.name) for model in MODELS for check in model.checks if not check.blocking}
-    assert warnings == {*BAD_DATA, STALE}
+    assert warnings == {*BAD_DATA, STALE, *OF_FILES}
 
 
 @pytest.mark.parametrize("table", EDITS)
@@ -137,7 +157,8 @@ def test_a_blocked_run_publishes_nothing_and_the_next_catches_up(project, table,
     limit, events, said, remedy = BLOCKING_DATA[table, name]
     project.configure(**limit)
     project.load(*HEALTHY)
-    before = project.snapshot(MODELS[1:])
+    held = [model for model in MODELS[1:] if model.name != "visits"]  # It holds no identity.
+    before = project.snapshot(held)
 
     project.deliver(*events)
     blocked = project.cli("run")
@@ -145,7 +166,7 @@ def test_a_blocked_run_publishes_nothing_and_the_next_catches_up(project, table,
     for words in [f"{table} was left as it was", name, *said]:
         assert words in blocked.stderr
     assert "Traceback" not in blocked.output
-    assert project.snapshot(MODELS[1:]) == before
+    assert project.snapshot(held) == before
 
     # With a later day in the source, nothing asks for the blocked one again.
     project.deliver(Event(20, "later"))
@@ -157,17 +178,20 @@ def test_a_blocked_run_publishes_nothing_and_the_next_catches_up(project, table,
 
 def test_a_mart_that_does_not_reconcile_blocks_those_after_it_until_a_full_refresh(project):
     project.load(*HEALTHY)
+    project.deliver(Event(2, "d1"))
+    project.build(models=up_to("sessions"))
     project.tamper("sessions", LOST_CENT[0])
-    before = project.snapshot(MODELS[3:])
-    project.deliver(Event(2, "d3"))
-    blocked = project.cli("run")
+    later = MODELS[len(up_to("sessions")) :]
+    before = project.snapshot(later)
+    blocked = project.cli("run", "--select", "user_journey*")
     assert blocked.exit_code == 1
-    assert "sessions was left as it was" in blocked.stderr
+    assert "user_journey was left as it was" in blocked.stderr
+    assert "The rewritten part has 2 events and 9.99 revenue" in blocked.stderr
     assert "--full-refresh" in blocked.stderr
-    assert project.snapshot(MODELS[3:]) == before
+    assert project.snapshot(later) == before
 
     project.build(full_refresh=True)
-    assert project.rows("user_journey", "session_id, revenue") == [("A_1", 10), ("B_2", 0), ("d3_1", 0)]
+    assert project.rows("user_journey", "session_id, revenue") == [("A_1", 10), ("B_2", 0)]
 
 
 def test_check_exits_1_only_on_a_blocking_failure_and_writes_nothing(project):
@@ -178,13 +202,14 @@ def test_check_exits_1_only_on_a_blocking_failure_and_writes_nothing(project):
     warned = project.cli("check")
     assert warned.exit_code == 0
     assert "WARN raw_ga4_events.no_missing_days" in warned.stdout
-    assert "22 of 24 checks passed" in warned.stdout
+    total = sum(len(model.checks) for model in MODELS)
+    assert f"{total - 3} of {total} checks passed" in warned.stdout
 
     project.configure(max_users_per_device=1)
     failed = project.cli("check")
     assert failed.exit_code == 1
     assert "FAIL identity_mapping.user_id_count_in_range: Found device 'd1' with 2 users" in failed.stdout
-    assert "21 of 24 checks passed" in failed.stdout
+    assert f"{total - 4} of {total} checks passed" in failed.stdout
     assert (project.snapshot(), project.table("_shards"), project.table("_changes")) == before
 
 
@@ -205,7 +230,7 @@ def test_reconciliation_says_what_is_left_out_and_why(project):
         f"It has 3 events and 301.00 revenue. {no_identity}; no session: 1 event and 4,000.00 revenue; "
         "repeated transactions: 20.00 revenue."
     )
-    found = {model.name: examine(project, model.name, RECONCILES) for model in MODELS[3:]}
+    found = {model.name: examine(project, model.name, RECONCILES) for model in up_to("customer_360")[4:]}
     assert all(finding.passed for finding in found.values())
     assert {name: finding.message for name, finding in found.items()} == {
         "sessions": by_session,

@@ -1,3 +1,4 @@
+from identity_assets_tests.reference.attribution import TABLES as WRITTEN_WHOLE
 from identity_assets_tests.support.events import Event
 
 SEARCH = {"source": "google", "medium": "organic"}
@@ -12,8 +13,8 @@ def buys(number, device, session, transaction="t1", revenue=10.0, **more):
 def rows_written(project):
     result = project.run()
     assert result.success
-    found = [event.materialization for event in result.get_asset_materialization_events()]
-    return {m.asset_key.path[0]: m.metadata["rows_written"].value for m in found if "rows_written" in m.metadata}
+    rows = {name: figures["rows_written"] for name, figures in result.figures.items() if "rows_written" in figures}
+    return {name: number for name, number in rows.items() if name not in WRITTEN_WHOLE}
 
 
 def test_a_laptop_and_a_guest_checkout_on_a_phone_are_one_customer(project):
@@ -42,6 +43,8 @@ def test_a_laptop_and_a_guest_checkout_on_a_phone_are_one_customer(project):
             "revenue": 99.99,
             "first_touch_channel": "Organic Search",
             "converting_channel": "Email",
+            "refunds": 0,
+            "net_revenue": 99.99,
         }
     ]
     assert project.rows("user_journey", "session_id, channel, last_non_direct_channel, revenue") == [

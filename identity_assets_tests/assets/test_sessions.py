@@ -1,7 +1,7 @@
 from identity_assets.assets import MODELS
 from identity_assets_tests.support.events import Event, day
 
-UP_TO_SESSIONS = MODELS[:4]
+UP_TO_SESSIONS = MODELS[:5]
 
 CHANNELS = [
     ("(direct)", "(none)", None, "Direct"),
@@ -23,6 +23,13 @@ CHANNELS = [
     ("uk.search.yahoo.com", "referral", None, "Organic Search"),
     ("partner", "organic", None, "Organic Search"),
     ("chatgpt.com", "ai-assistant", None, "AI Assistant"),
+    ("chatgpt.com", None, None, "AI Assistant"),
+    ("gemini.google.com", "referral", None, "AI Assistant"),
+    ("chatgpt.com", "cpc", None, "Paid Other"),
+    ("www.xing.com", "referral", None, "Organic Social"),
+    ("search.seznam.cz", "referral", None, "Organic Search"),
+    ("mercadolibre.com.ar", "referral", None, "Organic Shopping"),
+    ("x.com.au", "referral", None, "Referral"),
     ("mail.google.com", "referral", None, "Referral"),
     ("notfacebook.com", "link", None, "Referral"),
     ("newsletter", "E-Mail", None, "Email"),
@@ -44,7 +51,7 @@ def buys(number, device, session, transaction, revenue, **more):
 def test_a_session_is_one_row_whatever_its_shape(project):
     project.load(
         Event(1, "d1", 1, at="23:50", name="session_start"),
-        Event(1, "d1", 1, at="23:51", page="", category="mobile"),
+        Event(1, "d1", 1, at="23:51", name="screen_view", page="", category="mobile"),
         Event(1, "d1", 1, at="23:55", page="/second", batch_index=2, country="Chile"),
         Event(1, "d1", 1, at="23:55", page="/welcome", batch_index=1, country="Peru"),
         Event(1, "no start", 1),
@@ -58,6 +65,8 @@ def test_a_session_is_one_row_whatever_its_shape(project):
         models=UP_TO_SESSIONS,
     )
     direct = {"source": "(direct)", "medium": "(none)", "campaign": None, "channel": "Direct"}
+    direct |= dict.fromkeys(["ga4_source", "ga4_medium", "ga4_campaign", "ga4_channel"])
+    direct |= {"property": "main", "stream_id": "100", "platform": "WEB"}
     assert project.table("sessions") == [
         {
             "session_id": "A_1",
@@ -67,7 +76,9 @@ def test_a_session_is_one_row_whatever_its_shape(project):
             "started_at": Event(1, "d1", at="23:50").moment,
             "ended_at": Event(2, "d1", at="00:10").moment,
             "event_count": 6,
-            "page_views": 3,
+            "page_views": 2,
+            "screen_views": 1,
+            "user_pseudo_id": "d1",
             "is_engaged": True,
             "landing_page": "/welcome",
             "device_category": "mobile",
@@ -85,6 +96,8 @@ def test_a_session_is_one_row_whatever_its_shape(project):
             "ended_at": Event(1, "no start").moment,
             "event_count": 1,
             "page_views": 1,
+            "screen_views": 0,
+            "user_pseudo_id": "no start",
             "is_engaged": False,
             "landing_page": None,
             "device_category": None,
@@ -94,51 +107,6 @@ def test_a_session_is_one_row_whatever_its_shape(project):
             "revenue": 0,
         },
     ]
-
-
-def test_traffic_comes_from_the_first_touch_and_an_untagged_ad_click_is_google_cpc(project):
-    organic = {"source": "google", "medium": "organic"}
-    ad = ("google", "cpc", None)
-    cases = {
-        "gclid": ([{"gclid": "x"}], ad),
-        "gbraid as a parameter": ([{"params": {"gbraid": "x"}}], ad),
-        "wbraid in the URL": ([{"page": "/?a=1&wbraid=x"}], ad),
-        "click reported as organic": ([{**organic, "campaign": "(organic)", "gclid": "x"}], ad),
-        "click on the next event": ([organic, {"gclid": "x"}], ad),
-        "click, then a payment page": ([{"gclid": "x"}, {"source": "paypal.com", "medium": "referral"}], ad),
-        "click with UTMs": (
-            [{"gclid": "x", "source": "partner", "medium": "email", "campaign": "spring"}],
-            ("partner", "email", "spring"),
-        ),
-        "click tagged as organic": (
-            [{**organic, "page": "/?gclid=x&utm_source=google&utm_medium=organic"}],
-            ("google", "organic", None),
-        ),
-        "empty click ID": ([{"gclid": "", "page": "/?gclid=&notgclid=x"}], ("(direct)", "(none)", None)),
-        "direct, then tagged": (
-            [{"source": "(direct)", "medium": "(none)"}, {"source": "(not set)", "medium": ""}, organic],
-            ("google", "organic", None),
-        ),
-        "touches are not mixed": (
-            [{"source": "poster"}, {"source": "bing", "medium": "cpc", "campaign": "spring"}],
-            ("poster", "(not set)", None),
-        ),
-        "an older export": (
-            [{"params": {"source": "news", "medium": "email", "campaign": "may"}}],
-            ("news", "email", "may"),
-        ),
-    }
-    project.load(
-        *(
-            Event(1, name, at=f"10:0{n}", **sent)
-            for name, (all_sent, _) in cases.items()
-            for n, sent in enumerate(all_sent)
-        ),
-        models=UP_TO_SESSIONS,
-    )
-    assert project.rows("sessions", "resolved_user_id, source, medium, campaign") == sorted(
-        (name, *expected) for name, (_, expected) in cases.items()
-    )
 
 
 def test_every_channel(project):
@@ -152,7 +120,7 @@ def test_a_transaction_counts_once_for_a_person_at_its_earliest(project):
     project.load(
         *[buys(5, "laptop", 2, "t1", 11.0, user="A")] * 2,
         buys(5, "someone else", 1, "t1", 7.0),
-        *(buys(5, "no IDs", 1, transaction, 0.1) for transaction in ["(not set)", "", None] * 2),
+        *(buys(5, "no IDs", 1, id, 0.1, batch_index=n) for n, id in enumerate(["(not set)", "", None] * 2)),
         buys(5, "no revenue", 1, "t2", None),
         Event(5, "refund", 1, name="refund", transaction="t3", revenue=9.0),
         models=UP_TO_SESSIONS,

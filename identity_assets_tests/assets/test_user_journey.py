@@ -1,7 +1,7 @@
 from identity_assets.assets import MODELS
 from identity_assets_tests.support.events import Event, day
 
-UP_TO_JOURNEY = MODELS[:5]
+UP_TO_JOURNEY = MODELS[:6]
 SEARCH = {"source": "google", "medium": "organic"}
 EMAIL = {"source": "newsletter", "medium": "email"}
 

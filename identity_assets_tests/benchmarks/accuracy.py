@@ -12,9 +12,10 @@ from zoneinfo import ZoneInfo
 from tabulate import tabulate
 
 from identity_assets import runs
+from identity_assets.days import days_between
 from identity_assets.demo import shards
 from identity_assets.demo.events import TRUTH_PARAM
-from identity_assets.settings import Settings, days_between
+from identity_assets.settings import Settings
 from identity_assets.warehouse.connection import Warehouse
 
 LAST_DAY = date(2026, 6, 30)

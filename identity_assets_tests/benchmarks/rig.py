@@ -1,9 +1,7 @@
-"""A generated export with its warehouses, and the timing of whole processes on it."""
+"""A generated export, and the timing of whole processes on it."""
 
 import compileall
 import os
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,7 +15,6 @@ from identity_assets_tests.benchmarks.generate import write_shard
 
 ROOT = Path(__file__).parents[2]
 OURS = Path(sys.executable).with_name("identity-assets")
-DBT = ROOT / ".venv-dbt/bin/dbt"
 
 
 @dataclass(frozen=True)
@@ -29,10 +26,6 @@ class Timing:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def median(timings):
-    return Timing(statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings))
-
-
 def aside(function, *arguments):
     """Call in another process. Memory that this one had used would count as the timed processes' peak."""
     with ProcessPoolExecutor(1) as pool:
@@ -42,33 +35,22 @@ def aside(function, *arguments):
 class Rig:
     def __init__(self, days, events_a_day):
         self.today = today = datetime.now(UTC).date()
+        self.days = [today - timedelta(back) for back in reversed(range(days))]
         self.folder = ROOT / ".bench" / f"{days}x{events_a_day}-{today}"
         self.source = self.folder / "export"
         self.source.mkdir(parents=True, exist_ok=True)
-        for number in range(days):
-            day = today - timedelta(days - 1 - number)
-            self.newest = self.source / f"events_{day:%Y%m%d}.parquet"
-            if not self.newest.exists():
-                aside(write_shard, self.newest, day, number, events_a_day)
+        for number, day in enumerate(self.days):
+            if not self.shard(day).exists():
+                aside(write_shard, self.shard(day), day, number, events_a_day)
         self.ours_file = self.folder / "ours.duckdb"
-        self.dbt_file = self.folder / "dbt.duckdb"
         compileall.compile_dir(ROOT / "identity_assets", quiet=1)
+
+    def shard(self, day):
+        return self.source / f"events_{day:%Y%m%d}.parquet"
 
     def ours(self, *arguments, **settings):
         values = {"source": self.source, "warehouse": self.ours_file, **settings}
         return self.time([OURS, *arguments], {f"IDENTITY_{k.upper()}": str(v) for k, v in values.items()})
-
-    def dbt(self, *arguments):
-        project = Path(__file__).with_name("dbt")
-        return self.time(
-            [DBT, "run", "--project-dir", project, "--profiles-dir", project, *arguments],
-            {
-                "BASELINE_SOURCE": str(self.source),
-                "BASELINE_WAREHOUSE": str(self.dbt_file),
-                "DBT_TARGET_PATH": str(self.folder / "target"),
-                "DBT_LOG_PATH": str(self.folder / "logs"),
-            },
-        )
 
     def time(self, command, variables):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("IDENTITY_", "DAGSTER_HOME"))}
@@ -87,24 +69,3 @@ class Rig:
     def from_nothing(self, file, build):
         file.unlink(missing_ok=True)
         return build()
-
-    def daily(self, file, run):
-        """Builds up to yesterday. Returns a function that times today's run from that state."""
-        hidden = self.newest.with_name(".hidden")
-        self.newest.rename(hidden)
-        try:
-            self.from_nothing(file, run)
-        finally:
-            hidden.rename(self.newest)
-        with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".yesterday", delete=False) as saved:
-            shutil.copy(file, saved.name)
-
-        def today():
-            shutil.copy(saved.name, file)
-            return run()
-
-        return today
-
-    def tidy(self):
-        for saved in self.folder.glob("*.yesterday"):
-            saved.unlink()

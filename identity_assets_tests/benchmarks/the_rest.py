@@ -88,7 +88,9 @@ def main():
     file = rig.folder / "reshaped"
     for name, (columns, options) in _RESHAPED.items():
         aside(reshape, sorted(rig.source.iterdir())[-10:], columns, options, file)
-        build = partial(rig.ours, "run", source=file, strategy="time_bounded")
+        # There, `touchpoints` would have tens of millions of rows.
+        select = "*customer_360" if name.startswith("one device") else "*"
+        build = partial(rig.ours, "run", "--select", select, source=file, strategy="time_bounded")
         show(f"First build of 1M events: {name}", rig.from_nothing(rig.ours_file, build))
     file.unlink()
     show("365-day backfill of 1,000 events a day", backfill(Rig(365, 1000)))

@@ -1,64 +1,115 @@
-"""Times whole processes, ours in turn with a tuned dbt project. `make bench` runs it."""
+"""Times whole processes, ours in turn with a tuned dbt 2 project that gives the same rows. `make bench` runs it."""
 
+import shutil
+import timeit
+from collections import defaultdict
+from datetime import timedelta
 from functools import partial
+from pathlib import Path
+from statistics import mean, median
 
 import click
 import duckdb
+from tabulate import tabulate
 
-from identity_assets_tests.benchmarks.rig import Rig, aside, median
+from identity_assets.assets.core.events import STITCHED
+from identity_assets_tests.benchmarks.rig import ROOT, Rig, aside
 
-CORE = ["run", "--select", "*stitched_events"]
-
-# The rules once more, straight from the files, in a form that suits this export: it has no placeholders.
-_WRONG_ROWS = """
-WITH events AS (
-    SELECT event_timestamp, user_pseudo_id, user_id, event_params[3].value.int_value AS ga_session_id
-    FROM read_parquet($files)
-),
-devices AS (
-    SELECT user_pseudo_id, max((event_timestamp, user_id))[2] AS latest FROM events WHERE user_id NOTNULL GROUP BY 1
-),
-visits AS (
-    SELECT user_pseudo_id, ga_session_id, min(user_id) AS sole FROM events GROUP BY 1, 2 HAVING sole = max(user_id)
-),
-expected AS (
-    SELECT event_timestamp, user_pseudo_id, coalesce(user_id, sole, latest, user_pseudo_id) || '_' || ga_session_id
-    FROM events LEFT JOIN devices USING (user_pseudo_id) LEFT JOIN visits USING (user_pseudo_id, ga_session_id)
-)
-SELECT (SELECT (count(*), sum(hash(*COLUMNS(*)))) FROM expected)
-    != (SELECT (count(*), sum(hash(event_timestamp, user_pseudo_id, session_id))) FROM stitched_events)
-"""
+DBT_HOME, DBT_PROJECT = ROOT / ".venv-dbt", Path(__file__).with_name("dbt")
+BASELINE = "dbt 2"
 
 
-def confirm(rig):
-    with duckdb.connect(rig.ours_file, read_only=True) as connection:
-        if connection.execute(_WRONG_ROWS, {"files": f"{rig.source}/*.parquet"}).fetchone()[0]:
-            raise SystemExit("stitched_events is wrong, so there is nothing worth timing.")
+def dbt(rig, source, file, day, *, repairs):
+    files = sorted(map(str, source.iterdir()))
+    variables = {
+        "BASELINE_DAY": str(day),
+        "BASELINE_ALL": str(files),
+        "BASELINE_WINDOW": str(files[-4:]),
+        "BASELINE_REPAIRS": "yes" if repairs else "no",
+        "BASELINE_WAREHOUSE": str(file),
+        "LD_LIBRARY_PATH": str(DBT_HOME / "package"),
+        "DBT_TARGET_PATH": str(rig.folder / "target"),
+        "DBT_LOG_PATH": str(rig.folder / "logs"),
+        "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+        "DBT_DISABLE_VERSION_CHECK": "true",
+    }
+    # Without a network, so that it can download and report nothing.
+    command = ["unshare", "--map-root-user", "--net", DBT_HOME / "bin/dbt", "run"]
+    return rig.time([*command, "--project-dir", DBT_PROJECT, "--profiles-dir", DBT_PROJECT], variables)
+
+
+def ours(rig, source, file, day, *, select, mode):
+    days = ["--from", str(day - timedelta(3))] if file.exists() else []
+    return rig.ours("run", "--select", select, *days, source=source, warehouse=file, stitched_as=mode)
+
+
+CONTENDERS = {
+    BASELINE: partial(dbt, repairs=True),
+    "dbt 2, three days only (incomplete)": partial(dbt, repairs=False),
+    "Three tables, table": partial(ours, select="*stitched_events", mode="table"),
+    "Three tables, view": partial(ours, select="*stitched_events", mode="view"),
+    "Whole graph, table": partial(ours, select="*", mode="table"),
+    "Whole graph, view": partial(ours, select="*", mode="view"),
+}
+
+
+def checksum(file, table):
+    with duckdb.connect(file, read_only=True) as connection:
+        return connection.execute(f"SELECT count(*), sum(hash({', '.join(STITCHED.names)})) FROM {table}").fetchone()
+
+
+def query_times(file, day):
+    with duckdb.connect(file, read_only=True) as connection:
+        (user,) = connection.execute("SELECT max(resolved_user_id) FROM identity_mapping").fetchone()
+        queries = [
+            f"SELECT count(DISTINCT resolved_user_id) FROM stitched_events WHERE event_date = '{day}'",
+            f"SELECT * FROM stitched_events WHERE resolved_user_id = '{user}'",
+        ]
+        return [
+            median(timeit.repeat(lambda q=q: connection.execute(q).fetchall(), number=1, repeat=5)) for q in queries
+        ]
 
 
 @click.command()
 @click.option("--days", default=90)
 @click.option("--events-a-day", default=100_000)
-@click.option("--repeats", default=3)
-def main(days, events_a_day, repeats):
+@click.option("--runs", default=12, help="Daily runs in a row. Enough of them include one that compacts the file.")
+def main(days, events_a_day, runs):
     rig = Rig(days, events_a_day)
-    core, whole = partial(rig.ours, *CORE), partial(rig.ours, "run")
-    daily_core = rig.daily(rig.ours_file, core)
-    daily_core()
-    aside(confirm, rig)
-    print(f"{days} days of {events_a_day:,} events. The daily run's answer is right. Medians of {repeats}:")
-    measures = {
-        "dbt, daily run": rig.daily(rig.dbt_file, rig.dbt),
-        "Three tables, daily run": daily_core,
-        "Whole graph, daily run": rig.daily(rig.ours_file, whole),
-        "dbt, first build": partial(rig.from_nothing, rig.dbt_file, rig.dbt),
-        "Three tables, first build": partial(rig.from_nothing, rig.ours_file, core),
-        "Whole graph, first build": partial(rig.from_nothing, rig.ours_file, whole),
+    scene = rig.folder / "versus"
+    shutil.rmtree(scene, ignore_errors=True)
+    source = scene / "export"
+    source.mkdir(parents=True)
+    files = {name: scene / f"warehouse_{number}.duckdb" for number, name in enumerate(CONTENDERS)}
+    timings = defaultdict(list)
+    for number, day in enumerate(rig.days, 1):
+        (source / rig.shard(day).name).symlink_to(rig.shard(day))
+        for name, run in CONTENDERS.items() if number >= days - runs else []:
+            timings[name].append(run(rig, source, files[name], day))
+
+    sums = {
+        name: aside(checksum, file, "stitched" if "dbt" in name else "stitched_events") for name, file in files.items()
     }
-    rounds = [{name: measure() for name, measure in measures.items()} for _ in range(repeats)]
-    rig.tidy()
-    for name in measures:
-        print(f"{name:28}{median([timings[name] for timings in rounds])}")
+    if wrong := [name for name, found in sums.items() if (found == sums[BASELINE]) == ("incomplete" in name)]:
+        raise SystemExit(f"The rows are not as expected in: {', '.join(wrong)}.")
+
+    def figures(name):
+        first, *daily = (timing.seconds for timing in timings[name])
+        return first, mean(daily), max(daily)
+
+    rows = []
+    for name in CONTENDERS:
+        (first, daily, slowest), (their_first, their_daily, _) = figures(name), figures(BASELINE)
+        memory = max(timing.megabytes for timing in timings[name]) / 1000
+        rows.append([name, first, first / their_first, daily, daily / their_daily, slowest, memory])
+    print(f"{events_a_day:,} events a day: a first build of {days - runs} days, then {runs} daily runs.")
+    headers = ["", "First build, s", "Of dbt's", "Daily run, mean s", "Of dbt's", "Slowest, s", "Peak GB"]
+    print(tabulate(rows, headers, "github", floatfmt=".2f"))
+    queries = [
+        [mode, *aside(query_times, files[f"Three tables, {mode}"], rig.days[days // 2])] for mode in ("table", "view")
+    ]
+    print(tabulate(queries, ["Query, s", "By day", "By person"], "github", floatfmt=".3f"))
+    shutil.rmtree(scene)
 
 
 if __name__ == "__main__":

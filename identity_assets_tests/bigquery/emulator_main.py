@@ -38,5 +38,5 @@ if __name__ == "__main__":
     database.FUNCTIONS = [path for path in database.FUNCTIONS if "geography" not in path.name]
     # It passes on DuckDB's words for a lost transaction; these are BigQuery's.
     lost = "Transaction is aborted due to concurrent update against table"
-    errors.DUCKDB_ERRORS.append((re.compile("(?P<name>Conflict on)"), "invalidQuery", lost))
+    errors.DUCKDB_ERRORS.append((re.compile("(?P<name>[Cc]onflict on)"), "invalidQuery", lost))
     main([*sys.argv[1:], "--host", "127.0.0.1"])

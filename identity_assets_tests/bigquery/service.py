@@ -9,7 +9,6 @@ from pathlib import Path
 import grpc
 import pyarrow.parquet as pq
 import pytest
-from dagster_gcp import BigQueryResource
 from google.auth.credentials import AnonymousCredentials
 from google.cloud import bigquery
 from google.cloud.bigquery_storage import BigQueryReadClient
@@ -23,15 +22,21 @@ EMULATOR_PYTHON = Path(__file__).parents[2] / ".venv-emulator/bin/python"
 
 
 class Service:
-    def __init__(self, project, **client_options):
+    def __init__(self, project, grpc_port=None, **client_options):
         self.project = project
+        self.grpc_port = grpc_port
         self.jobs = []  # The SQL and configuration of each query that the product sent.
         self.admin = bigquery.Client(project, **client_options)
-        self._client_options = client_options
+        self.client_options = client_options
         self._datasets = []
 
     def client(self):
-        return VettedClient(self.jobs, project=self.project, **self._client_options)
+        return VettedClient(self.jobs, project=self.project, **self.client_options)
+
+    def storage_client(self, credentials=None):
+        """The emulator's."""
+        channel = grpc.insecure_channel(f"127.0.0.1:{self.grpc_port}", [("grpc.max_receive_message_length", -1)])
+        return BigQueryReadClient(transport=BigQueryReadGrpcTransport(channel=channel))
 
     def new_project(self, folder):
         return BigQueryProject(folder, self)
@@ -89,25 +94,18 @@ def start(folder):
     with pytest.MonkeyPatch.context() as patch:
         real_project = os.environ.get("BIGQUERY_TEST_PROJECT")
         with nullcontext(Service(real_project)) if real_project else _emulator(folder, patch) as service:
-            patch.setattr(BigQueryResource, "get_client", lambda _: nullcontext(service.client()))
+            patch.setattr("identity_assets.warehouse.bigquery.Client", lambda *_: service.client())
             yield service
 
 
 @contextmanager
 def _emulator(folder, patch):
     port, grpc_port = free_port(), free_port()
-
-    def storage_client():
-        channel = grpc.insecure_channel(f"127.0.0.1:{grpc_port}")
-        return BigQueryReadClient(transport=BigQueryReadGrpcTransport(channel=channel))
-
+    address = {"api_endpoint": f"http://127.0.0.1:{port}"}
+    service = Service("test-project", grpc_port, credentials=AnonymousCredentials(), client_options=address)
     patch.setenv("NO_GCE_CHECK", "true")
     patch.setattr("google.auth.default", lambda *_, **__: pytest.fail("A client looked for default credentials"))
-    patch.setattr("identity_assets.warehouse.bigquery.BigQueryReadClient", storage_client)
+    patch.setattr("identity_assets.warehouse.bigquery.BigQueryReadClient", service.storage_client)
     command = [EMULATOR_PYTHON, "-P", Path(__file__).with_name("emulator_main.py"), "--data-dir", folder]
     with serving([*command, "--port", str(port), "--grpc-port", str(grpc_port)], port, folder / "emulator.log"):
-        yield Service(
-            "test-project",
-            credentials=AnonymousCredentials(),
-            client_options={"api_endpoint": f"http://127.0.0.1:{port}"},
-        )
+        yield service

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow as pa
 import pytest
 
-from identity_assets.assets.step import Step
-from identity_assets.automation import take_inventory
-from identity_assets.errors import OvertakenError
+from identity_assets.errors import WriteConflictError
+from identity_assets.pending import take_inventory
+from identity_assets.runtime.context import Request
 from identity_assets.warehouse.bigquery import BigQuery
 from identity_assets_tests.support.events import Event, day, export_table
 from identity_assets_tests.support.project import CORE
@@ -35,7 +35,7 @@ def test_a_daily_run_reads_and_repairs_only_what_it_must(remote, service, expect
     service.jobs.clear()
     with remote.open() as warehouse:
         assert take_inventory(warehouse).changed == {day(9)}
-    assert service.jobs == []
+    assert ["__TABLES__" in statement for statement, _ in service.jobs] == [True]
 
     result = remote.cli("run", "--select", "*stitched_events")
     assert result.exit_code == 0, result.output
@@ -43,8 +43,8 @@ def test_a_daily_run_reads_and_repairs_only_what_it_must(remote, service, expect
     assert remote.snapshot(CORE) == expected
     sql = "\n".join(statement for statement, _ in service.jobs)
     assert set(re.findall(r"\.(events_\w+)`", sql)) == {"events_20260109"}
-    (update,) = re.findall(r"UPDATE `[^`]+stitched_events`.*", sql)
-    assert set(re.findall(r"2026-\d\d-\d\d", update)) == {"2026-01-01", "2026-01-03"}
+    deletes = " ".join(re.findall(r"DELETE FROM `[^`]+stitched_events`.*", sql))
+    assert set(re.findall(r"2026-\d\d-\d\d", deletes)) == {"2026-01-01", "2026-01-03", "2026-01-09"}
     assert {(config.labels["app"], config.maximum_bytes_billed) for _, config in service.jobs} == {
         ("identity-assets", 2**40)
     }
@@ -65,8 +65,9 @@ def test_bytes_billed_reach_the_ui(remote, service, monkeypatch):
     remote.deliver(EVENTS[0])
     remote.build(models=[])
     service.jobs.clear()
-    (materialization,) = remote.run(select="raw_ga4_events").asset_materializations_for_node("raw_ga4_events")
-    assert materialization.metadata["bytes_billed"].value == 1000 * len(service.jobs)
+    figures = remote.run(select="raw_ga4_events").figures["raw_ga4_events"]
+    own = [config for _, config in service.jobs if config.labels["asset"] == "raw_ga4_events"]
+    assert figures["bytes_billed"] == 1000 * len(own) > 0
 
 
 def test_bigquery_into_duckdb(remote, expected):
@@ -114,10 +115,10 @@ def test_a_long_history_goes_in_batches(remote, service, expected, monkeypatch):
 def test_a_step_that_was_overtaken_publishes_nothing(remote):
     remote.load(Event(1, "first"), models=CORE[:1])
     with remote.open() as warehouse, warehouse.engine.transaction():
-        slow = Step(CORE[0], warehouse, [day(1)])
-        slow.stage()
+        slow = remote.step(warehouse, CORE[0])
+        slow.prepare(Request([day(1)]))
         remote.load(Event(1, "second"), models=CORE[:1])
-        with pytest.raises(OvertakenError):
+        with pytest.raises(WriteConflictError):
             slow.publish()
     assert remote.rows("raw_ga4_events", "user_pseudo_id") == ["second"]
 
@@ -126,8 +127,8 @@ def test_a_failed_publish_changes_nothing(remote):
     remote.load(Event(1, "first"), models=CORE[:1])
     remote.deliver(Event(1, "second"))
     with remote.open() as warehouse, warehouse.engine.transaction():
-        step = Step(CORE[0], warehouse, [day(1)])
-        step.stage()
+        step = remote.step(warehouse, CORE[0])
+        step.prepare(Request([day(1)]))
         step.engine.write("SELECT ERROR('out of luck')")
         with pytest.raises(Exception, match="out of luck"):
             step.publish()

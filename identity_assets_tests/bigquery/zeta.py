@@ -19,6 +19,8 @@ from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as service
 # Only features that BigQuery has, so that the analyzer is no more lenient than it must be.
 _FEATURES = [
     "ALLOW_DASHES_IN_TABLE_NAME",
+    "ALTER_COLUMN_SET_DATA_TYPE",
+    "ALTER_TABLE_RENAME_COLUMN",
     "ANALYTIC_FUNCTIONS",
     "CREATE_TABLE_CLUSTER_BY",
     "CREATE_TABLE_PARTITION_BY",
@@ -31,6 +33,7 @@ _FEATURES = [
     "NULLS_FIRST_LAST_IN_ORDER_BY",
     "NULL_HANDLING_MODIFIER_IN_AGGREGATE",
     "NULL_HANDLING_MODIFIER_IN_ANALYTIC",
+    "OMIT_INSERT_COLUMN_LIST",
     "ORDER_BY_IN_AGGREGATE",
     "QUALIFY",
     "SAFE_FUNCTION_CALL",
@@ -54,8 +57,9 @@ _SCALARS = {
 
 
 def analyze(sql, schemas):
-    """Raises ZetaSQL's ServerError unless the statement type-checks against the tables."""
-    _call("Analyze", service.AnalyzeRequest(sql_statement=sql), schemas, service.AnalyzeResponse)
+    """The resolved statement. Raises ZetaSQL's ServerError unless it type-checks against the tables."""
+    request = service.AnalyzeRequest(sql_statement=sql)
+    return _call("Analyze", request, schemas, service.AnalyzeResponse).resolved_statement
 
 
 def evaluate(sql, tables):

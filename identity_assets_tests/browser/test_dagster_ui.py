@@ -1,5 +1,6 @@
 """The Dagster UI and daemon, as `dagster dev` serves them from this repository's own YAML files."""
 
+import json
 import re
 import shutil
 import sys
@@ -47,11 +48,18 @@ def finished_runs(page, instance, count):
     return runs
 
 
-def materialize(page, address, selection):
+def materialize(page, address, selection, config=None):
     page.goto(f"{address}/locations/identity_assets/jobs/refresh_identity")
     page.get_by_role("button", name="Materialize all").click()
     page.get_by_role("dialog").get_by_role("textbox").first.fill(selection)
     page.keyboard.press("Enter")
+    if config:
+        page.get_by_role("dialog").get_by_text("Config", exact=True).click()
+        page.get_by_role("button", name="Add config").click()
+        page.locator(".CodeMirror").last.click()
+        page.keyboard.insert_text(json.dumps({"resources": {"warehouse": {"config": config}}}))
+        page.wait_for_timeout(1000)  # The editor passes its text on after a pause.
+        page.get_by_role("button", name="Save config").click()
     page.get_by_role("dialog").get_by_role("button", name=re.compile("^Launch")).click()
     expect(page.get_by_role("dialog")).to_be_hidden()
 
@@ -66,9 +74,10 @@ def test_a_day_a_backfill_the_checks_and_a_scheduled_run(local, dagster_dev, pag
     finished_runs(page, instance, 1)
     assert local.rows("sessions", "session_id") == ["d1_7"]
 
-    materialize(page, address, f"[{days[1]}...{days[3]}]")
+    local.tamper("stitched_events", "DELETE FROM {table} WHERE TRUE")
+    materialize(page, address, f"[{days[1]}...{days[3]}]", {"full_refresh": True})
     assert "dagster/backfill" in finished_runs(page, instance, 2)[1].tags
-    assert local.rows("sessions", "session_id") == ["d1_4", "d1_5", "d1_6", "d1_7"]
+    assert local.rows("stitched_events", "session_id") == ["d1_4", "d1_5", "d1_6", "d1_7"]
 
     page.goto(f"{address}/assets/identity_mapping?view=checks")
     page.get_by_text("user_id_count_in_range").first.click()

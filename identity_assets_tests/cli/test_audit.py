@@ -115,3 +115,37 @@ def test_clean_data(local):
         "User IDs that look like e-mail addresses: 0, on 0 events.",
         "No setting to suggest.",
     ]
+
+
+def test_its_lines_put_false_referrers_and_unassigned_sources_right(project):
+    def referred(host, **more):
+        return {"source": host, "medium": "referral", **more}
+
+    odd = ["=a,b (c)", ' "é"\x1b[0m ', "someone@example.com"]
+    project.configure(ignored_referrers="known.example")
+    project.load(
+        *(Event(1, f"d{n}", 1, **referred("blog.example")) for n in range(12)),
+        *(Event(2, f"d{n}", 2, **referred("bank.example", name="purchase", revenue=10.0)) for n in range(3)),
+        *(Event(2, f"d{n}", 2, **referred("mail.example", name="purchase")) for n in range(3, 6)),
+        *(Event(2, f"d{n}", 2, **referred("forum.example")) for n in range(6, 12)),
+        *(Event(1, f"new{n}", 1, **referred("coupons.example", name="purchase")) for n in range(3)),
+        *(Event(1, f"poster{n}", 1, source="poster", medium="qr") for n in range(2)),
+        *(Event(1, f"odd{n}", 1, source=source) for n, source in enumerate(odd)),
+    )
+
+    found = audit(project)
+
+    assert found["false_referrers"] == [
+        {"source": "bank.example", "sessions": 3, "first_sessions": 0, "purchases": 3, "revenue": 30}
+    ]
+    assert [(u["source"], u["sessions"]) for u in found["unassigned"]] == [("poster", 2), (odd[1], 1), (odd[0], 1)]
+    *_, rules, settings = project.cli("audit").stdout.split("\n\n")
+    assert settings.endswith("\nIDENTITY_IGNORED_REFERRERS=known.example,bank.example\n")
+
+    file = project.folder / "channels.csv"
+    file.write_text(rules.partition("\n")[2].replace("CHANNEL", "Print"), encoding="utf-8")
+    project.configure(channel_rules=file, ignored_referrers=found["settings"]["IDENTITY_IGNORED_REFERRERS"])
+    project.build()
+    after = audit(project)
+    assert (after["false_referrers"], after["unassigned"], after["caveats"]) == ([], [], [])
+    assert project.rows("sessions", "channel").count("Print") == 4

@@ -60,7 +60,9 @@ def test_in_an_empty_folder_it_builds_everything_and_its_advice_works():
     assert "Backstitched to" in explained.stdout
     assert DEMO_LINK_PARAM in explained.stdout
     assert explained.stderr == ""
-    assert "IDENTITY_BLOCKED_USER_IDS=logged_out\n" in call("audit").stdout
+    audited = call("audit").stdout
+    assert "IDENTITY_BLOCKED_USER_IDS=logged_out\n" in audited
+    assert "IDENTITY_IGNORED_REFERRERS=secure.bank.example\n" in audited
 
 
 def test_the_export_has_the_awkward_cases():
@@ -80,6 +82,8 @@ def test_the_export_has_the_awkward_cases():
     assert any((row["collected_traffic_source"] or {}).get("gclid") for row in rows)
     assert max(Counter(row["ecommerce"]["transaction_id"] for row in purchases).values()) == 2
     assert any(row["user_id"] is None and row["params"][DEMO_LINK_PARAM] for row in purchases)
+    assert any((row["collected_traffic_source"] or {}).get("manual_source") == "paypal.com" for row in purchases)
+    assert {"first_open", "screen_view", "in_app_purchase", "refund"} <= {row["event_name"] for row in rows}
 
 
 def test_a_day_is_the_same_whenever_it_is_made_and_lies_in_its_zone():

@@ -158,13 +158,13 @@ def test_it_says_when_tables_are_missing_behind_or_from_other_settings(local):
     assert (result.exit_code, "stitched_events has not been built" in result.stderr) == (2, True)
 
     local.build(models=CORE)
-    assert "Not built yet: sessions, user_journey" in local.cli("explain", "A").stderr
+    assert "Not built yet: visits, sessions, user_journey" in local.cli("explain", "A").stderr
 
     local.build()
     local.load(Event(2, "d2", 2, "A"), models=CORE)
     found = explain(local, "A")
     assert [device["id"] for device in found["devices"]] == ["d1", "d2"]
-    assert found["caveats"] == ["sessions is behind its inputs. `identity-assets run` brings it up to date."]
+    assert found["caveats"] == ["visits is behind its inputs. `identity-assets run` brings it up to date."]
 
     local.configure(strategy="time_bounded")
     assert "identity_mapping was built with other settings" in local.cli("explain", "A").stderr
@@ -178,12 +178,12 @@ def test_odd_text_stays_text(local):
     assert r"d\n\x1b[31m 1 o'\ {{ 1 + 1 }} \x1b[2J" in words(local.cli("explain", user).stdout)
 
 
-def test_reading_commands_import_no_heavy_library(local):
+def test_commands_import_no_heavy_library(local):
     local.load(Event(1, "d1", 1, "A"))
     script = """
 import sys
 from identity_assets.cli import cli
-for command in (["explain", "A"], ["audit"], ["report"]):
+for command in (["run"], ["check"], ["explain", "A"], ["audit"], ["report"]):
     cli(command, standalone_mode=False)
     print(*sorted({"dagster", "pandas", "plotly"} & {*sys.modules}), file=sys.stderr)
 """
@@ -191,4 +191,4 @@ for command in (["explain", "A"], ["audit"], ["report"]):
         [sys.executable, "-c", script], env=local.process_environment, capture_output=True, text=True
     )
 
-    assert result.stderr.splitlines() == ["", "", "plotly"]
+    assert result.stderr.splitlines() == ["", "", "", "", "plotly"]

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from identity_assets.insights.findings import Credit, find
+from identity_assets.insights.credit import Credit
+from identity_assets.insights.findings import find
+from identity_assets_tests.export.saving import save
 from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 
@@ -48,12 +50,26 @@ def test_the_figures(project):
         day(5): [5, 4, 5, 2, 2, 2],
     }
     assert {band: users for band, users in found.waits.items() if users} == {"Under 30 min": 2, "4-7 days": 1}
-    assert [credit for credit in found.channels if credit.has_revenue] == [
-        Credit("Paid Search", sessions=1, per_device=0, per_person=100),
-        Credit("(no session)", sessions=0, per_device=7, per_person=7),
-        Credit("Email", sessions=1, per_device=100, per_person=0),
+    credit = found.attribution
+    assert credit.channels["first_touch"] == [
+        Credit("Email", conversions=0, revenue=0, device_revenue=100),
+        Credit("Paid Search", conversions=1, revenue=100, device_revenue=0),
+        Credit("Direct", conversions=1, revenue=7, device_revenue=7),
     ]
-    assert found.campaigns == [Credit(SCRIPT, 1, 0, 100), Credit("weekly", 1, 100, 0)]
+    assert credit.campaigns["linear"] == [Credit("weekly", 0.5, 50, 100), Credit(SCRIPT, 0.5, 50, 0)]
+    assert [tuple(row.values()) for row in credit.paths] == [("Direct", 1, 7), ("Paid Search → Email", 1, 100)]
+    assert {band: n for band, n in (credit.hours | credit.touches).items() if n} == {"4-7 days": 1, "2 touches": 1}
+
+
+def test_return_on_spend_covers_the_days_that_have_both_events_and_costs(local):
+    spend = "date,source,medium,campaign,cost\n2025-12-01,bing,cpc,x,900\n2026-01-02,bing,cpc,x,20\n"
+    local.configure(spend=save(local, "../spend.csv", spend))
+    sold = {"source": "bing", "medium": "cpc", "campaign": "x", "name": "purchase", "revenue": 50.0}
+    local.load(Event(1, "d1", **sold), Event(2, "d2", **sold), Event(3, "d3", **sold))
+
+    local.cli("report")
+
+    assert "from 2026-01-01 to 2026-01-02. Campaign Spend Revenue Per device Per customer x 20 100 5.0×" in page_text()
 
 
 def test_the_page_and_the_summary(local):
@@ -73,7 +89,8 @@ def test_the_page_and_the_summary(local):
     assert "13 events, 2026-01-01 to 2026-01-05" in text
     assert "Events identified 53.8% → 84.6%" in text
     assert "Visitors to people 4 → 5" in text
-    assert "&lt;script&gt;alert(1)&lt;/script&gt; 1 0 100 +100" in text
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; 0 100 +100" in text
+    assert "Credit is a convention, not proof of cause" in text
     assert "25.0% of devices are shared or excluded (1 of 4)" in text
     assert "25.0% of backstitched events are on them (1 of 4)" in text
     assert "16.7% of identified sessions (1 of 6)" in text
@@ -111,9 +128,9 @@ def test_before_the_marts_are_built(local):
 
     result = local.cli("report", "--output", "out/page.html")
 
-    assert "Not built yet: sessions" in result.stderr
-    assert "Not built yet: sessions" in page_text("out/page.html")
-    assert "This needs the sessions table" in page_text("out/page.html")
+    assert "Not built yet: visits, sessions" in result.stderr
+    assert "Not built yet: visits, sessions" in page_text("out/page.html")
+    assert "This needs the attribution tables" in page_text("out/page.html")
 
 
 def test_an_output_that_cannot_be_written(local):

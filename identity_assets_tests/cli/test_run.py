@@ -1,6 +1,7 @@
 import dagster as dg
 import pytest
 
+from identity_assets.assets import MODELS
 from identity_assets.settings import DEMO_MARKER
 from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
@@ -16,7 +17,8 @@ def test_a_run_catches_up_and_says_what_it_did(project):
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
     assert "stitched_events 2 events in 1 day, 100.0% identified, 1 backstitched; 1 repaired in 1 other day" in lines
     assert "sessions 4 rows, 4 written" in lines
-    assert "22 of 24 checks passed." in lines
+    total = sum(len(model.checks) for model in MODELS)
+    assert f"{total - 2} of {total} checks passed." in lines
     assert project.cli("check").exit_code == 0
 
 

@@ -7,7 +7,8 @@ INTRODUCTION = """\
 
 This page is made from the declarations in `identity_assets/assets` by `make docs`.
 
-The two event tables also get a text column for each name in `IDENTITY_EVENT_PARAMS` and `IDENTITY_LINK_PARAMS`.
+The two event tables also get a text column for each name in `IDENTITY_EVENT_PARAMS` and `IDENTITY_LINK_PARAMS`, and
+[the export's own columns](exports.md#more-of-each-event) that `IDENTITY_EXPORT_COLUMNS` names.
 Tables whose names start with `_` are internal; [How it works](architecture.md) lists them.
 """
 

@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from identity_assets.assets import MODELS
-from identity_assets.assets.tags import range_tags
+from identity_assets.orchestration.tags import range_tags
 from identity_assets.settings import Settings
 from identity_assets_tests.docs import tables
 from identity_assets_tests.support.events import Event, day
@@ -21,7 +21,9 @@ def test_the_tables_page_is_current_and_describes_every_column():
 
 
 def test_every_setting_is_documented():
-    documented = re.findall(r"^\| `IDENTITY_(\w+)`", (DOCS / "settings.md").read_text(encoding="utf-8"), re.MULTILINE)
+    documented = re.findall(
+        r"^\| `IDENTITY_(\w+?)(?:__NAME)?`", (DOCS / "settings.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
     assert sorted(name.lower() for name in documented) == sorted(Settings.model_fields)
 
 

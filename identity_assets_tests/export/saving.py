@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -109,3 +110,36 @@ def as_csv(rows, **dialect):
     writer.writeheader()
     writer.writerows(rows)
     return file.getvalue()
+
+
+def as_avro(table, codec="null"):
+    """With the unions and record names that `bq extract` writes."""
+
+    def avro_type(type_, name):
+        if pa.types.is_list(type_):
+            return {"type": "array", "items": avro_type(type_.value_type, name)[1]}
+        if pa.types.is_struct(type_):
+            fields = [{"name": field.name, "type": avro_type(field.type, f"{name}.{field.name}")} for field in type_]
+            return ["null", {"type": "record", "name": name, "fields": fields}]
+        return ["null", {"int64": "long", "bool": "boolean"}.get(str(type_), str(type_))]
+
+    file = io.BytesIO()
+    fastavro.writer(file, avro_type(pa.struct(table.schema), "root")[1], table.to_pylist(), codec=codec)
+    return file.getvalue()
+
+
+def joined(rows, joint, param):
+    """Flattened as a loader would: each record's path joined, and each parameter's name in a pattern."""
+
+    def columns(value, path):
+        if isinstance(value, dict):
+            return {name: leaf for key in value for name, leaf in columns(value[key], [*path, key]).items()}
+        return {joint.join(path): value}
+
+    keys = {pair["key"] for row in rows for pair in row["event_params"]}
+    return [
+        columns(without([row], "event_params")[0], [])
+        | {param.format(key): None for key in sorted(keys)}
+        | {param.format(pair["key"]): next(iter(pair["value"].values())) for pair in row["event_params"]}
+        for row in rows
+    ]

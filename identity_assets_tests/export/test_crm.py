@@ -43,7 +43,7 @@ FAULTS = {
     "missing.csv": (None, 2, "there is no file"),
     "no link.csv": ("user_id,name\n1,a\n", 2, "at least one of email, order, phone"),
     "no user.parquet": (as_parquet([{"email": "a"}]), 2, "needs the column user_id"),
-    "no user.csv": ("id,email\n1,a\n", 1, "has no user_id"),
+    "no user.csv": ("id,email\n1,a\n", 2, "It has id, email"),
     "zero.csv": ("", 1, "it is empty"),
     "cut.parquet": (as_parquet(ROWS)[:-9], 1, "cut off"),
     "deep.csv": (as_csv(ROWS * 2000) + "9,a\n", 1, "Line: 4002"),

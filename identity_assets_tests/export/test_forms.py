@@ -9,15 +9,19 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from identity_assets.export.export_file import select
 from identity_assets.export.readers import MAX_JSON_ROW_BYTES
+from identity_assets.export.survey import survey
 from identity_assets_tests.export.saving import (
     EVENTS,
+    as_avro,
     as_csv,
     as_lines,
     as_parquet,
     as_shard,
     changed,
     flat,
+    joined,
     load,
     nested,
     save,
@@ -72,7 +76,21 @@ def zipped(text):
     return gzip.compress(text.encode())
 
 
+def as_fivetran_writes():
+    names = {"event_date": "date", "event_timestamp": "timestamp", "event_name": "name"}
+    return retyped(pd.DataFrame(joined(nested(), "_", "param_{}"))).rename(columns=names)
+
+
 FORMS = {
+    "bq extract.avro": lambda: as_avro(export_table(EVENTS)),
+    "snappy.avro": lambda: as_avro(export_table(EVENTS), "snappy"),
+    "dlt.json": lambda: as_lines(joined(nested(), "__", "{}")),
+    "dots.csv": lambda: as_csv(joined(nested(), ".", "event_params.{}")),
+    "fivetran.parquet": lambda: as_fivetran_writes().to_parquet(),
+    "fivetran.json": lambda: as_fivetran_writes().to_json(orient="records", date_format="iso", date_unit="us"),
+    "plain words.json": lambda: as_lines([row | {"device": "phone", "traffic_source": "ads"} for row in flat()]),
+    "titled.csv": lambda: "sep=,\n\n# Events\n" + as_csv(flat()),
+    "powershell.json": lambda: as_lines(nested()).encode("utf-16"),
     "no extension": as_shard,
     "zipped.parquet.gz": lambda: gzip.compress(as_shard()),
     "zipped inside.parquet.gz": lambda: as_parquet(export_table(EVENTS), compression="gzip"),
@@ -99,6 +117,8 @@ FORMS = {
     "european.csv": lambda: as_csv(flat(), delimiter=";").replace("1234.5", "1234,50"),
     "unicode text.txt": lambda: as_csv(flat(), delimiter="\t").encode("utf-16"),
     "padded.csv": lambda: as_csv([row | {"event_name": f" {row['event_name']}"} for row in flat()]),
+    "spaced.csv": lambda: as_csv(flat(), delimiter="|").replace("|", "; ") + "  \n",
+    "mixed endings.csv": lambda: as_csv(flat()).replace("\n", "\r\n", 2),
     "nulls.csv": lambda: as_csv(changed(flat(), user_pseudo_id="null", user_id="NULL", purchase_revenue="NA")),
     "json text.csv": lambda: as_csv(with_json_text(nested())),
     "pandas.parquet": lambda: frame().to_parquet(),
@@ -129,6 +149,7 @@ def test_clean_parquet_keeps_every_value(clean):
         "ga_session_id": 2,
         "stream_id": "100",
         "platform": "WEB",
+        "property": "main",
         "country": "Perú",
         "transaction_id": "01",
         "purchase_revenue": 1234.5,
@@ -222,3 +243,20 @@ def test_an_export_column_is_not_taken_for_the_parameter_of_that_name(local):
     save(local, "flat.csv", as_csv(flat([Event(2, "d")])))
     load(local)
     assert local.rows("raw_ga4_events", "param_platform, device, param_event_date") == [(None, None, None)] * 2
+
+
+def test_an_empty_part_beside_a_part_with_events_adds_nothing(local, clean):
+    save(local, "events_20260101-000000000000.json", as_lines(nested(EVENTS[:2])))
+    save(local, "events_20260101-000000000001.json", "")
+    save(local, "part-00000.json.gz", zipped(""))
+    save(local, "part-00001.json.gz", zipped(as_lines(nested(EVENTS[2:]))))
+    assert load(local) == clean
+    assert load(local, days=[1]) == clean
+
+
+def test_files_of_one_form_are_read_in_one_call_and_counted_apart(local):
+    for n in range(20):
+        save(local, f"{n}.json", as_lines(nested([Event(1, f"d{n}", stream=str(n)), *[Event(2, f"e{n}")] * n])))
+    files = survey(sorted(local.source.iterdir()), local.settings)
+    assert files[local.source / "7.json"].contents == {day(1): (1, {"7"}), day(2): (7, {"100"})}
+    assert select({file: file.contents for file in files.values()}).count("read_json") == 1

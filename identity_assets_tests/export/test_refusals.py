@@ -7,8 +7,12 @@ import random
 import pandas as pd
 import pytest
 
+from identity_assets.export.export_file import verify
 from identity_assets.export.readers import MAX_JSON_ROW_BYTES
+from identity_assets.export.survey import survey
+from identity_assets.export.unreadable import UnreadableFileError
 from identity_assets_tests.export.saving import (
+    as_avro,
     as_csv,
     as_lines,
     as_parquet,
@@ -45,28 +49,32 @@ def with_a_damaged_page():
     return overwritten(content, content.index(b"d2900"))
 
 
+def unnested(columns):
+    return [without([row], "event_params")[0] | columns(pair) for row in nested() for pair in row["event_params"]]
+
+
+ROW_PER_PARAM, WRAPPED = "one row for each parameter", "wrapped in the column data"
+
 FAULTS = {
     "zero.parquet": (lambda: "", "it is empty"),
-    "blank.json": (lambda: "\n\n", "holds no events"),
-    "none.json": (lambda: "[]", "holds no events"),
+    "blank.json": (lambda: "\n\n", "it is empty"),
+    "none.json": (lambda: "[]", "it is empty"),
     "cut.parquet": (lambda: as_shard()[:-20], "cut off"),
     "cut.json": (lambda: as_lines(nested())[:-20], "Malformed JSON"),
     "cut at a comma.json": (lambda: array_cut_after(",\n"), "cut off"),
     "cut at a comma.json.gz": (lambda: gzip.compress(array_cut_after(",").encode()), "cut off"),
     "cut before a comma.json": (lambda: array_cut_after(""), "JSON"),
     "cut.csv": (lambda: as_csv(flat())[:-20], "Line: 5"),
-    "cut in quotes.csv": (lambda: as_csv(flat()) + '20260101,"17', "cut off"),
+    "cut in quotes.csv": (lambda: as_csv(flat()) + '20260101,"17', "unterminated quote"),
     "cut.json.gz": (lambda: gzip.compress(as_lines(nested()).encode())[:-4], "cut off"),
     "cut.csv.gz": (lambda: gzip.compress(as_csv(flat()).encode())[:-4], "cut off"),
     "checksum.json.gz": (lambda: overwritten(gzip.compress(as_lines(nested()).encode()), -8), "CRC"),
-    "noise": (lambda: random.Random(1).randbytes(5000), "with a column event_date"),
-    "noise.csv": (lambda: random.Random(1).randbytes(5000), "not CSV"),
-    "notes.txt": (lambda: "Exported on Monday\n", "with a column event_date"),
-    "sign in.json": (lambda: "<html>Please sign in</html>", "Malformed JSON"),
+    "noise": (lambda: random.Random(1).randbytes(5000), "not Parquet, Avro or text"),
+    "notes.txt": (lambda: "Exported on Monday\n", "lacks event_date"),
+    "sign in.json": (lambda: "<html>Please sign in</html>", "not a GA4 event export"),
     "orders.json": (lambda: '{"order": 1}', "not a GA4 event export"),
-    "orders.csv": (lambda: "order,total\n1,2\n", "has no event_date: order, total"),
+    "orders.csv": (lambda: "order,total\n1,2\n", "lacks event_date"),
     "orders.parquet": (lambda: as_parquet([{"order": 1}]), "lacks event_date, event_timestamp"),
-    "titled.csv": (lambda: "# Events\n" + as_csv(flat()), "first line must name the columns"),
     "no device.parquet": (lambda: as_parquet(without(nested(), "user_pseudo_id")), "lacks user_pseudo_id"),
     "no device.json": (lambda: as_lines(without(nested(), "user_pseudo_id")), "lacks user_pseudo_id"),
     "no name.json": (lambda: as_lines(without(nested(), "event_name")), "lacks event_name"),
@@ -82,9 +90,17 @@ FAULTS = {
     "float id.json": (lambda: as_lines(changed(nested(), user_pseudo_id=12.5)), "user_pseudo_id 12.5 was saved as"),
     "thousands.csv": (lambda: as_csv(changed(flat(), purchase_revenue="1,234")), "purchase_revenue 1,234 is not"),
     "ansi.csv": (lambda: as_csv(flat()).encode("cp1252", "replace"), "save it as CSV UTF-8"),
-    "mixed endings.csv": (lambda: as_csv(flat(MANY[:4])).replace(",\n", ",1\r\n", 2), "line ending"),
     "pandas nested.csv": (lambda: export_table(MANY[:2]).to_pandas().to_csv(), "neither nested nor JSON text"),
     "pandas columns.json": (lambda: pd.DataFrame(flat()).to_json(), "event_timestamp"),
+    "cut.avro": (lambda: as_avro(export_table(MANY))[:-40], "cut off"),
+    "unnested.csv": (lambda: as_csv(unnested(lambda p: {"event_params.key": p["key"]})), ROW_PER_PARAM),
+    "unnested.json": (lambda: as_lines(unnested(lambda p: p)), ROW_PER_PARAM),
+    "aliased.json": (lambda: as_lines(unnested(lambda p: {"p": p})), ROW_PER_PARAM),
+    "exploded.json": (lambda: as_lines(unnested(lambda p: {"event_params": p})), ROW_PER_PARAM),
+    "exploded.parquet": (lambda: export_table(MANY).to_pandas().explode("event_params").to_parquet(), ROW_PER_PARAM),
+    "wrapped.json": (lambda: as_lines([{"id": 1, "data": row} for row in nested()]), WRAPPED),
+    "wrapped.parquet": (lambda: as_parquet([{"data": row} for row in nested()]), WRAPPED),
+    "wrapped.csv": (lambda: as_csv([{"id": 1, "data": json.dumps(row)} for row in nested()]), WRAPPED),
     "deep syntax.json": (lambda: as_lines(nested(MANY)) + "{oops}\n" + as_lines(nested()), "Malformed JSON"),
     "deep cut.json": (lambda: json.dumps(nested(MANY))[:-1], "Malformed JSON"),
     "deep shape.json": (lambda: as_lines(changed(nested(MANY), event_params=5)), "Expected ARRAY"),
@@ -129,7 +145,7 @@ def test_a_source_without_event_files_is_refused(local):
     load(local)
     local.remove_shard("events_20260101")
     save(local, "_SUCCESS", "")
-    assert f"{local.source} holds no event files" in refusal(local)
+    assert f"{local.source} holds no events" in refusal(local)
 
 
 def test_a_source_of_files_without_rows_is_refused(local):
@@ -140,3 +156,24 @@ def test_a_source_of_files_without_rows_is_refused(local):
 def test_a_broken_link_is_refused(local):
     (local.source / "events.json").symlink_to("elsewhere.json")
     assert "events.json: No such file" in refusal(local)
+
+
+@pytest.mark.parametrize(
+    ("empty", "other"),
+    [
+        ("events_20260102.json", "events_20260101.json"),
+        ("events_20260102-000000000001.json", "events_20260101-000000000000.json"),
+        ("b/part-00001.json", "a/part-00000.json"),
+    ],
+)
+def test_an_empty_file_is_refused_unless_another_part_of_it_has_events(local, empty, other):
+    save(local, other, as_lines(nested()))
+    assert f"{save(local, empty, '')}: it is empty" in refusal(local)
+
+
+def test_a_day_that_a_file_gains_after_its_survey_is_not_read_as_undated(local):
+    path = save(local, "rolling.json", as_lines(nested()))
+    (file,) = survey([path], local.settings).values()
+    save(local, "rolling.json", as_lines(nested([Event(2, "d")])))
+    with pytest.raises(UnreadableFileError, match="changed while it was being read"):
+        verify({file: file.contents})

@@ -61,7 +61,7 @@ def test_look_alike_events_in_different_parts_are_all_loaded(local, case):
 
 
 LATE = [Event(1, f"late{n}", at=f"{n % 24:02}:30") for n in range(30)]
-TWINS = {
+DUPLICATES = {
     "events_20260101 (1).json": lambda: as_lines(nested(DAY)),
     "events_20260101.parquet": lambda: as_shard(DAY[::-1]),
     "with more columns.csv": lambda: as_csv(flat([replace(event, page="/", batch_index=1) for event in DAY])),
@@ -72,24 +72,24 @@ TWINS = {
 }
 
 
-@pytest.mark.parametrize("name", TWINS)
+@pytest.mark.parametrize("name", DUPLICATES)
 def test_a_day_saved_twice_is_refused(local, name):
     first = save(local, "events_20260101.json", as_lines(nested(DAY)))
     load(local)
-    second = save(local, name, TWINS[name]())
+    second = save(local, name, DUPLICATES[name]())
     message = refusal(local)
     assert str(first) in message
     assert str(second) in message
     assert "the same events of 2026-01-01" in message
 
 
-def test_twins_of_one_event_are_refused(local):
+def test_duplicates_of_one_event_are_refused(local):
     save(local, "a.json", as_lines(nested([CLICK])))
     save(local, "b.parquet", as_shard([CLICK]))
     assert "the same events" in refusal(local)
 
 
-def test_an_intraday_file_gives_way_to_the_daily_one_and_is_no_twin(local):
+def test_an_intraday_file_gives_way_to_the_daily_one_and_is_no_duplicate(local):
     save(local, "EVENTS_INTRADAY_20260101/part-0.json", as_lines(nested(DAY[:20])))
     assert len(load(local)) == 20
     local.deliver(*DAY)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from identity_assets_tests.reference import facts
+from identity_assets_tests.reference import facts, orders
 from identity_assets_tests.reference.rows import grouped, moment
 
 
@@ -23,12 +23,12 @@ def group_of(person, links):
     return group
 
 
-def identity_resolved(stitched, rules, crm):
+def identity_resolved(stitched, sold, rules, crm):
     histories = dict(grouped(stitched, "resolved_user_id"))
     users = {event["resolved_user_id"] for event in stitched if event["is_identified"]}
     trusted = [e for e in stitched if e["is_identified"] or e["user_pseudo_id"] not in rules.excluded_devices]
     seen = holders(trusted, "resolved_user_id", rules)
-    listed = holders([row | {"user_id": rules.valid(row["user_id"])} for row in crm], "user_id", rules)
+    listed = holders([row | {"user_id": rules.user(row["user_id"])} for row in crm], "user_id", rules)
     links = {key: seen[key] | listed[key] for key in {*seen, *listed} if len(seen[key]) <= 10}
     links = {key: people for key, people in links.items() if len(people) > 1}
     accounts = users.union(*(listed[key] for key in links))
@@ -52,29 +52,30 @@ def identity_resolved(stitched, rules, crm):
                 "link_status": "conflict" if len(owners) > 1 else "linked" if len(group) > 1 else "none",
                 "evidence": sorted(key for key, people in links.items() if person in people),
                 "event_count": len(events),
-                **facts.sales(facts.purchases(events, rules)),
+                **orders.sales([row for row in sold if row["resolved_user_id"] == person]),
             }
         )
     return rows
 
 
-def converting_channel(bought, visits):
+def converting_channel(bought, visits, rules):
     """The first purchase's own session, or if that was direct, the last before it that was not."""
     first = min(bought, key=lambda event: (facts.order(event), event["session_id"] or ""))
     earlier = [visit for visit in visits if visit["started_at"] <= moment(first["event_timestamp"])]
-    touches = facts.recent_touches(earlier, first["event_date"])
+    touches = facts.recent_touches(earlier, first["event_date"], rules)
     touches = [visit for visit in touches if visit["session_id"] == first["session_id"]] or touches
     return touches[-1]["channel"] if touches else "Direct"
 
 
-def customer_360(stitched, sessions, visitors, rules):
+def customer_360(stitched, sold, sessions, visitors, rules):
     rows = []
     for customer, members in grouped(visitors, "customer_id").items():
         people = {member["resolved_user_id"] for member in members}
         events = [event for event in stitched if event["resolved_user_id"] in people]
         visits = facts.in_order(visit for visit in sessions if visit["resolved_user_id"] in people)
         signed_in_at = facts.first_sign_in(events)
-        bought = facts.purchases(events, rules)
+        theirs = orders.of_customer(row for row in sold if row["resolved_user_id"] in people)
+        bought = [row for row in theirs if row["is_purchase"]]
         rows.append(
             {
                 "customer_id": customer,
@@ -86,9 +87,11 @@ def customer_360(stitched, sessions, visitors, rules):
                 "event_count": len(events),
                 "session_count": len(visits),
                 "sessions_before_sign_in": sum(bool(signed_in_at and v["ended_at"] < signed_in_at) for v in visits),
-                **facts.sales(bought),
+                **orders.sales(bought),
+                "refunds": float(sum(row["refunds"] for row in theirs)),
+                "net_revenue": float(sum(row["amount"] - row["refunds"] for row in theirs)),
                 "first_touch_channel": visits[0]["channel"] if visits else None,
-                "converting_channel": converting_channel(bought, visits) if bought else None,
+                "converting_channel": converting_channel(bought, visits, rules) if bought else None,
             }
         )
     return rows

@@ -16,15 +16,31 @@ HASHES = {
 @dataclass(frozen=True)
 class Rules:
     strategy: str = "most_recent"
+    stitched_as: str = "table"
     blocked_user_ids: tuple = ()
     excluded_devices: tuple = ()
     event_params: tuple = ()
     link_params: tuple = ()
+    ignored_referrers: tuple = ()
+    channel_rules: tuple = ()  # Rows of source, medium, campaign and channel.
+    currency: str = "USD"
+    attribution_days: int = 90
+    conversion_events: tuple = ()
+    guard: str = "block"
+    max_users_per_device: int = 100
+    max_devices_per_user: int = 1000
+    users_in_quarantine: tuple = ()  # No setting: `core.with_quarantine` finds them.
 
     @property
     def options(self):
-        """For `Project.configure`."""
-        return {name: value if isinstance(value, str) else ",".join(value) for name, value in vars(self).items()}
+        """For `Project.configure`. The channel rules must be given to it as a file."""
+        values = {
+            name: value for name, value in vars(self).items() if name not in ("channel_rules", "users_in_quarantine")
+        }
+        return {name: ",".join(value) if isinstance(value, tuple) else value for name, value in values.items()}
+
+    def user(self, text, device=None):
+        return None if (user := self.valid(text, device)) in self.users_in_quarantine else user
 
     def valid(self, text, device=None):
         """The trimmed ID, or None if it is a placeholder."""

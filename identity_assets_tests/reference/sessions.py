@@ -1,6 +1,6 @@
 """Sessions, and each person's journey through them."""
 
-from identity_assets_tests.reference import facts
+from identity_assets_tests.reference import facts, orders
 from identity_assets_tests.reference.rows import grouped, moment
 from identity_assets_tests.reference.traffic import traffic
 
@@ -10,10 +10,9 @@ def first_known(events, column):
     return min(known)[1] if known else None
 
 
-def sessions(stitched, rules):
-    rows = []
+def sessions(stitched, sold, rules):
+    rows, bought = [], grouped(sold, "session_id")
     for person, history in grouped(stitched, "resolved_user_id").items():
-        bought = grouped(facts.purchases(history, rules), "session_id")
         rows += [
             {
                 "session_id": session_id,
@@ -24,26 +23,28 @@ def sessions(stitched, rules):
                 "ended_at": moment(max(event["event_timestamp"] for event in events)),
                 "event_count": len(events),
                 "page_views": sum(event["event_name"] == "page_view" for event in events),
+                "screen_views": sum(event["event_name"] == "screen_view" for event in events),
                 "is_engaged": any(event["is_engaged"] for event in events),
                 "landing_page": first_known(events, "page_location"),
+                "user_pseudo_id": first_known(events, "user_pseudo_id"),
                 "device_category": first_known(events, "device_category"),
-                "country": first_known(events, "country"),
-                **traffic(events),
-                **facts.sales(bought[session_id]),
+                **{column: first_known(events, column) for column in ("country", "property", "stream_id", "platform")},
+                **traffic(events, rules),
+                **orders.sales(bought[session_id]),
             }
             for session_id, events in grouped(history, "session_id").items()
         ]
     return rows
 
 
-def user_journey(stitched, all_sessions):
+def user_journey(stitched, all_sessions, rules):
     histories = grouped(stitched, "resolved_user_id")
     rows = []
     for person, visits in grouped(all_sessions, "resolved_user_id").items():
         signed_in_at = facts.first_sign_in(histories[person])
         visits = facts.in_order(visits)
         for number, visit in enumerate(visits, 1):
-            touches = facts.recent_touches(visits[:number], visit["session_date"])
+            touches = facts.recent_touches(visits[:number], visit["session_date"], rules)
             rows.append(
                 {
                     "resolved_user_id": person,
@@ -56,7 +57,7 @@ def user_journey(stitched, all_sessions):
                     "first_touch_channel": visits[0]["channel"],
                     "last_non_direct_source": touches[-1]["source"] if touches else "(direct)",
                     "last_non_direct_channel": touches[-1]["channel"] if touches else "Direct",
-                    **{name: visit[name] for name in ("event_count", "purchases", "revenue")},
+                    **{name: visit[name] for name in ("medium", "campaign", "event_count", "purchases", "revenue")},
                 }
             )
     return rows

@@ -13,10 +13,26 @@ LINKS = {"email": ["e1", "e2", "E1", "é'3\\", "e4", "e5"], "lead": ["e1", "l2",
 TRANSACTIONS = ["t1", " t1 ", "t2", "t'3", "t4", "(not set)", "", None]
 
 _TIMES = ["00:00", "00:05", "11:00", "12:00", "12:00", "12:00:00.000001", "13:00", "23:55", "23:59:59.999999"]
-_PAGES = ["", "/", "/ü?q='\\", "/sale", "/?gclid=x", "/?a=1&wbraid=y", "/?gclid=", "/?gclid=x&utm_medium=organic"]
+_NAMES = ["page_view", "page_view", "screen_view", "session_start", "first_visit", "purchase", "purchase", "click"]
+_RARE_NAMES = ["in_app_purchase", "refund", "refund", "app_store_refund"]
+_SITES = ["", "https://shop.co.uk", "https://www.shop.co.uk", "https://www.shop.co.uk", "https://blog.example"]
+_PAGES = [
+    *["", "/", "/", "/ü?q='\\", "/sale", "/?gclid=x", "/?a=1&wbraid=y", "/?gclid=", "/?gclid=x&utm_medium=organic"],
+    *["/?msclkid=m&utm_campaign=a+b", "/?dclid=d", "/?utm_source=news&utm_medium=email", "/?utm_source=%C3%BCé%2"],
+    "/?utm_source=google&utm_medium=cpc&utm_campaign=%FF+#top",
+]
 _SOURCES = ["google", "google", "Bing", "www.facebook.com", "youtube.com", "amazon", "news", "(direct)", "", None]
 _MEDIUMS = ["organic", "organic", "cpc", "Email", "referral", "cpm", "social", "sms", "(none)", "(not set)", None]
 _CAMPAIGNS = [None, None, "spring", "(organic)", "cross-network"]
+REFERRERS = ["pay.shop.co.uk", "other.co.uk", "blog.example", "www.paypal.com", "ad.doubleclick.net", "chatgpt.com"]
+_RECORDS = [
+    ("google", "cpc", "pmax", "Cross-network"),
+    ("google", "organic", "(organic)", "Organic Search"),
+    ("News", "email", None, None),
+    ("chatgpt.com", "referral", "(referral)", "Referral"),
+]
+CHANNEL_RULES = [("goo.*|bing", "", "spring|pmax", "Ours"), ("", r"\(not set\)", "", "It's bare")]
+_AMOUNTS = [0.1, 0.2, 19.99, 100.0, 100.0, -5.0, None, 5e12]
 
 
 def random_events(seed):
@@ -43,6 +59,12 @@ def random_crm(seed):
     ]
 
 
+def _traffic(random):
+    if random.random() < 0.35:
+        return random.choice(REFERRERS), random.choice(["referral", "referral", None]), "(referral)"
+    return random.choice(_SOURCES), random.choice(_MEDIUMS), random.choice(_CAMPAIGNS)
+
+
 def _event(random, day, device, session, sign_in_rate, link_rate):
     def sometimes(rate, values):
         return random.choice(values) if random.random() < rate else None
@@ -54,9 +76,10 @@ def _event(random, day, device, session, sign_in_rate, link_rate):
     if device in GUEST_DEVICES and random.random() < 0.15:
         params["lead"] = "guests only"  # Otherwise nearly every group would have an account.
     params |= {"plan": sometimes(0.3, ["free", 2]), "session_engaged": sometimes(0.3, ["0", "1", 1])}
-    name = random.choice(["page_view", "page_view", "session_start", "purchase", "click"])
-    is_sale = name == "purchase" or random.random() < 0.05
-    is_tagged = random.random() < 0.3
+    name = sometimes(0.12, _RARE_NAMES) or random.choice(_NAMES)
+    is_sale = "purchase" in name or "refund" in name or random.random() < 0.05
+    amount = {"value" if "app" in name else "refund" if name == "refund" else "revenue": random.choice(_AMOUNTS)}
+    source, medium, campaign = _traffic(random) if random.random() < 0.35 else [None] * 3
     return Event(
         day,
         device,
@@ -64,13 +87,19 @@ def _event(random, day, device, session, sign_in_rate, link_rate):
         user,
         at=random.choice(_TIMES),
         name=name,
-        page=sometimes(0.3, _PAGES),
-        source=random.choice(_SOURCES) if is_tagged else None,
-        medium=random.choice(_MEDIUMS) if is_tagged else None,
-        campaign=random.choice(_CAMPAIGNS) if is_tagged else None,
+        page=sometimes(0.5, [random.choice(_SITES) + random.choice(_PAGES)]),
+        source=source,
+        medium=medium,
+        campaign=campaign,
+        ignore_referrer=sometimes(0.1, ["true", 0]),
+        msclkid=sometimes(0.03, ["click"]),
+        last_click=sometimes(0.3, _RECORDS) or (None,) * 4,
+        first_touch=_traffic(random),
         gclid=sometimes(0.05, ["click", ""]),
         transaction=random.choice(TRANSACTIONS) if is_sale else None,
-        revenue=random.choice([0.1, 0.2, 19.99, 100.0, -5.0, None]) if is_sale else None,
+        **(amount if is_sale else {}),
+        currency=sometimes(0.5, ["USD", "eur"]),
+        usd_rate=random.choice([1, 1, 1, 1.25, None]),
         category=sometimes(0.5, ["desktop", "mobile"]),
         country=sometimes(0.5, ["Peru", "Côte d'Ivoire"]),
         batch_index=sometimes(0.4, [0, 1, 2]),

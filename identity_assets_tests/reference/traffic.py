@@ -1,57 +1,137 @@
 """A session's source, medium, campaign and channel."""
 
-from urllib.parse import parse_qs, urlsplit
+import re
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
+from identity_assets_tests.reference.channels import channel
 from identity_assets_tests.reference.facts import nulls_last, order
 
-# Only the sites that the stories use.
-SITES = {"google": "Search", "bing": "Search", "facebook": "Social", "youtube": "Video", "amazon": "Shopping"}
-EMAIL = {"email", "e-mail", "e_mail"}
+# Only the hosts that the stories use.
+PAYMENT_AND_SIGN_IN = ("paypal.com", "accounts.google.com")
+AD_SERVERS = ("doubleclick.net",)
+PUBLIC_SUFFIXES = ("co.uk",)
+
+ADS = {"gclid": ("google", "cpc"), "msclkid": ("bing", "cpc"), "dclid": ("google", "display")}
+RECORD = ("ga4_source", "ga4_medium", "ga4_campaign", "ga4_channel")
 
 
-def traffic(events):
-    touches = [
-        (event, _said(event["source"], "(direct)"), _said(event["medium"], "(none)"), event["campaign"])
-        for event in events
-    ]
-    touches = [touch for touch in touches if touch[1] or touch[2] or is_ad_click(touch[0])]
-    if not touches:
-        return {"source": "(direct)", "medium": "(none)", "campaign": None, "channel": "Direct"}
-    _, source, medium, campaign = min(touches, key=lambda touch: (order(touch[0]), *map(nulls_last, touch[1:])))
-    if any(map(is_ad_click, events)) and source in (None, "google") and medium in (None, "organic"):
-        source, medium, campaign = "google", "cpc", None if campaign == "(organic)" else campaign
-    source, medium = source or "(not set)", medium or "(not set)"
-    group = channel(source.lower(), medium.lower(), (campaign or "").lower())
-    return {"source": source, "medium": medium, "campaign": campaign, "channel": group}
+class Evidence(NamedTuple):
+    source: str | None = None
+    medium: str | None = None
+    campaign: str | None = None
+    click: str | None = None
 
 
-def _said(value, nothing):
-    return None if value in ("", "(not set)", nothing) else value
+def traffic(events, rules):
+    source, medium, campaign = _own(events, rules)
+    first = min(events, key=lambda e: (not e["ga4_source"], order(e), [e[name] or "" for name in RECORD]))
+    record, reported = {name: first[name] for name in RECORD}, None
+    if source and source.lower() == (record["ga4_source"] or "").lower():
+        recorded_medium = record["ga4_medium"] or medium
+        if is_named(record["ga4_campaign"]) or recorded_medium != medium or not is_named(campaign):
+            campaign = record["ga4_campaign"]
+        medium, reported = recorded_medium, record["ga4_channel"]
+    source, medium = (source or "(not set)", medium or "(not set)") if source or medium else ("(direct)", "(none)")
+    group = channel(source, medium, campaign, rules, reported)
+    return {"source": source, "medium": medium, "campaign": campaign, "channel": group, **record}
 
 
-def is_ad_click(event):
-    query = parse_qs(urlsplit(event["page_location"] or "").query)
-    is_tagged_organic = event["medium"] == "organic" and query.get("utm_medium") == ["organic"]
-    return bool(event["click_id"] or query.keys() & {"gclid", "gbraid", "wbraid"}) and not is_tagged_organic
+def _own(events, rules):
+    """What the session's events say, before GA4's record is heard."""
+    found = [(event, evidence) for event in events if (evidence := _evidence(event, rules))]
+    if found:
+        start = min(event["event_timestamp"] for event, _ in found)
+        ranked = [(_gaps(said), order(event), said) for event, said in found if event["event_timestamp"] == start]
+    else:
+        firsts = [_trusted(e, e["first_source"], e["first_medium"], e["first_campaign"], rules) for e in events]
+        ranked = [(_gaps(said), (), said) for said in firsts if said]
+    if not ranked:
+        return None, None, None
+    *_, (source, medium, campaign, click) = min(ranked, key=lambda r: (r[:2], *map(nulls_last, r[2])))
+
+    clicks = {name for event in events for name in _clicks(event)}
+    host, ad = (source or "").lower(), None
+    if (medium or "organic").lower() in ("organic", "referral"):
+        if _is_under(host, AD_SERVERS):
+            ad = "gclid" if "gclid" in clicks else "dclid"
+        elif not source and click:
+            ad = click
+        elif host in ("google", "") and "gclid" in clicks:
+            ad = "gclid"
+        elif host == "bing" and "msclkid" in clicks:
+            ad = "msclkid"
+        elif host == "google" and click == "dclid":
+            ad = click
+    return (*ADS[ad], campaign if is_named(campaign) else None) if ad else (source, medium, campaign)
 
 
-def channel(source, medium, campaign):
-    site = SITES.get(source.removeprefix("www.").removesuffix(".com"))
-    is_paid = "cp" in medium or medium.startswith("paid") or medium in ("ppc", "retargeting")
-    channels = {
-        "Cross-network": "cross-network" in campaign,
-        f"Paid {site}": is_paid and site,
-        "Display": medium in ("display", "banner", "expandable", "interstitial", "cpm"),
-        "Paid Other": is_paid,
-        "Organic Shopping": site == "Shopping",
-        "Organic Social": site == "Social" or medium in ("social", "social-network", "social-media", "sm"),
-        "Organic Video": site == "Video" or "video" in medium,
-        "Organic Search": site == "Search" or medium == "organic",
-        "Referral": medium in ("referral", "app", "link"),
-        "Email": source in EMAIL or medium in EMAIL,
-        "Affiliates": medium == "affiliate",
-        "Audio": medium == "audio",
-        "SMS": "sms" in (source, medium),
-        "Mobile Push Notifications": medium.endswith("push"),
+def _gaps(said):
+    return said.source is None, said.medium is None, not is_named(said.campaign)
+
+
+def is_named(campaign):
+    return bool(campaign) and not (campaign.startswith("(") and campaign.endswith(")"))
+
+
+def _evidence(event, rules):
+    tags, click = _query(event), next(iter(_clicks(event)), None)
+    collected = _trusted(event, event["source"], event["medium"], event["campaign"], rules)
+    said = collected or _stated(tags.get("utm_source"), tags.get("utm_medium"), tags.get("utm_campaign"))
+    if not click:
+        return said
+    # An ad's link can name its campaign and nothing else.
+    said = said or Evidence(campaign=event["campaign"] if is_named(event["campaign"]) else None)
+    campaign = said.campaign if is_named(said.campaign) else tags.get("utm_campaign", said.campaign)
+    return said._replace(campaign=campaign, click=click)
+
+
+def _stated(source, medium, campaign):
+    source, medium = (None if v in ("", "(not set)", "(direct)", "(none)") else v for v in (source, medium))
+    return Evidence(source, medium, campaign or None) if source or medium else None
+
+
+def _trusted(event, source, medium, campaign, rules):
+    """The evidence, unless it is a false referrer."""
+    said = _stated(source, medium, campaign)
+    if not said or (said.medium or "referral").lower() != "referral":
+        return said
+    host = (said.source or "").lower()
+    is_false = (
+        (said.medium and event["is_referrer_ignored"])
+        or _is_under(host, [*PAYMENT_AND_SIGN_IN, *rules.ignored_referrers])
+        or (host and _site(host) == _site(urlsplit(event["page_location"] or "").hostname or ""))
+    )
+    return None if is_false else said
+
+
+def _is_under(host, domains):
+    return any(f".{host}".endswith(f".{domain}") for domain in domains)
+
+
+def _site(host):
+    return host.split(".")[-3 if _is_under(host, PUBLIC_SUFFIXES) else -2 :]
+
+
+def _query(event):
+    pairs = [part.partition("=") for part in urlsplit(event["page_location"] or "").query.split("&")]
+    return {name: _decoded(value) for name, _, value in reversed(pairs) if value}
+
+
+def _decoded(value):
+    def unescaped(run):
+        return run[0] if "\ufffd" in unquote(run[0]) else unquote(run[0])
+
+    return re.sub(r"(%[0-9a-fA-F]{2})+", unescaped, value.replace("+", " "))
+
+
+def _clicks(event):
+    query = _query(event)
+    if query.get("utm_medium") == "organic":
+        return []
+    sent = {
+        "gclid": event["click_id"] or query.keys() & {"gbraid", "wbraid"},
+        "msclkid": event["msclkid"],
+        "dclid": event["dclid"],
     }
-    return next((name for name, applies in channels.items() if applies), "Unassigned")
+    return [name for name, value in sent.items() if value or name in query]

@@ -9,14 +9,20 @@ from click.testing import CliRunner
 
 from identity_assets import runs
 from identity_assets.assets import MODELS
-from identity_assets.assets.step import Step
-from identity_assets.automation import take_inventory
+from identity_assets.assets.migrations import open_state
+from identity_assets.assets.model import catalog_of
 from identity_assets.cli import cli
+from identity_assets.orchestration import in_process
+from identity_assets.pending import take_inventory
+from identity_assets.runtime.context import Request
+from identity_assets.runtime.sequence import Steps
+from identity_assets.runtime.step import Step
 from identity_assets.settings import Settings
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets_tests.support.events import day, export_table
 
 CORE = MODELS[:3]
+_ANY_DAY = "event_date BETWEEN DATE '2000-01-01' AND DATE '2100-01-01'"
 
 
 class Project:
@@ -39,7 +45,10 @@ class Project:
 
     @property
     def settings(self):
-        return Settings.load(**{"source": self.source, "warehouse": self.warehouse, **self.options})
+        others = {name.partition("__")[2]: value for name, value in self.options.items() if "__" in name}
+        return Settings.load(
+            **{"source": self.source, "warehouse": self.warehouse, "properties": others, **self.options}
+        )
 
     def write_shard(self, name, table):
         pq.write_table(table, self.source / f"{name}.parquet")
@@ -61,22 +70,29 @@ class Project:
         return CliRunner().invoke(cli, arguments, input=input, env=self.environment, catch_exceptions=False)
 
     def run(self, **options):
-        """A run through Dagster; returns Dagster's result, failed or not."""
+        """As the command line does it. Returns the outcome, failed or not."""
         with self.open() as warehouse:
             return runs.run(warehouse, **options)
 
-    def build(self, *, days=None, models=MODELS, full_refresh=False):
-        """A run's steps without Dagster, which is quicker. Loads the changed days unless some are named."""
+    def step(self, warehouse, model):
+        return Step(catalog_of(MODELS, warehouse.settings), model.name, warehouse, open_state(warehouse))
+
+    def _days(self, warehouse, numbers):
+        """The changed days, unless some are named."""
+        return sorted(take_inventory(warehouse).changed) if numbers is None else [day(n) for n in numbers]
+
+    def materialize(self, *, days=None, models=MODELS, full_refresh=False):
+        """Run the models' Dagster assets, and raise their failure."""
         with self.open() as warehouse:
-            wanted = sorted(take_inventory(warehouse).changed) if days is None else [day(n) for n in days]
-            for model in models:
-                step = Step(model, warehouse, wanted, full_refresh=full_refresh)
-                with step.engine.transaction():
-                    step.stage()
-                    for check in model.checks:
-                        found = check.evaluate(step) if check.blocking else None
-                        assert not found or found.passed, f"{model.name}.{check.name}: {found.message}"
-                    step.publish()
+            select = " or ".join(f'key:"{model.name}"' for model in models)
+            in_process.run(warehouse, select, Request(self._days(warehouse, days), full_refresh)).raise_failure()
+
+    def build(self, *, days=None, models=MODELS, full_refresh=False):
+        """As `materialize`, but without Dagster, which is quicker."""
+        with self.open() as warehouse:
+            request = Request(self._days(warehouse, days), full_refresh)
+            steps = Steps(catalog_of([*MODELS, *models], warehouse.settings), warehouse, open_state)
+            steps.run([model.name for model in models], request).raise_failure()
 
     def load(self, *events, models=MODELS):
         """Deliver the events and build."""
@@ -88,10 +104,20 @@ class Project:
         with self.open(write=write) as warehouse:
             yield warehouse.engine
 
-    def table(self, name):
-        """All rows, as dicts, in a fixed order."""
+    def tables(self, names):
+        """All rows of each, as dicts, in a fixed order."""
+
+        def read(engine, name):
+            if name != "stitched_events":
+                return engine.read(name)
+            # BigQuery does not list a view's rows.
+            return engine.query(f"SELECT * FROM {engine.name(name)} WHERE {_ANY_DAY}")
+
         with self._engine(write=False) as engine:
-            return sorted(engine.read(name), key=repr)
+            return {name: sorted(read(engine, name), key=repr) for name in names}
+
+    def table(self, name):
+        return self.tables([name])[name]
 
     def rows(self, name, columns):
         """Tuples of the columns, given as "a, b", sorted with NULLs first. One column gives bare values."""
@@ -101,7 +127,11 @@ class Project:
         return found if len(names) > 1 else [value for (value,) in found]
 
     def snapshot(self, models=MODELS):
-        return {model.name: self.table(model.name) for model in models}
+        return self.tables(model.name for model in models)
+
+    def everything(self):
+        """As `snapshot`, with the internal tables that are derived."""
+        return self.tables(catalog_of(MODELS, self.settings).nodes)
 
     def tamper(self, table, statement):
         """Edit a published table behind the product's back. `{table}` stands for its name."""

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sqlglot import UnsupportedError
 
 from identity_assets.settings import Settings
+from identity_assets.warehouse.dialect import to_duckdb
 from identity_assets.warehouse.duckdb import in_memory
 from identity_assets.warehouse.sql import literal
 
@@ -30,6 +31,8 @@ def engine():
         ("SELECT ARRAY_AGG(x ORDER BY x DESC LIMIT 1)[OFFSET(0)] AS v FROM UNNEST([1, 3, 2]) AS x", 3),
         (LOOKUP.format("b"), 3),
         (LOOKUP.format("c"), None),
+        ("SELECT (SELECT STRING_AGG(x || x, '-' ORDER BY n) FROM UNNEST(['b', 'a']) x WITH OFFSET n) AS v", "bb-aa"),
+        ("SELECT SAFE_CONVERT_BYTES_TO_STRING(FROM_HEX('c3a9')) AS v", "é"),
     ],
 )
 def test_rewrites_keep_bigquery_s_meaning(engine, select, value):
@@ -44,3 +47,10 @@ def test_what_cannot_be_translated_is_an_error(engine):
 @given(st.text(st.sampled_from("'\"`\\;\n\r\t-/*%{}$?:@ abnrtxu0名😀")))
 def test_text_stays_text(engine, text):
     assert engine.query(f"SELECT {literal(text)} AS v") == [{"v": text}]
+
+
+def test_a_few_rows_are_found_before_they_are_read(engine):
+    table = engine.scratch("SELECT x, 2 * x AS v FROM UNNEST([1, 2, 3]) AS x")
+    select = f"SELECT /* few rows */ * FROM {table} WHERE x IN (SELECT 2)"
+    assert "rowid" in to_duckdb(select)
+    assert engine.query(select) == [{"x": 2, "v": 4}]

@@ -11,9 +11,10 @@ import duckdb
 import pytest
 
 from identity_assets.assets import MODELS
+from identity_assets.errors import IdentityError
 from identity_assets.warehouse.duckdb import DuckDB
 from identity_assets_tests.support.events import Event, day
-from identity_assets_tests.support.faults import CrashError, crash_after_write
+from identity_assets_tests.support.faults import crash_after_write
 from identity_assets_tests.support.project import CORE, Project
 
 RUN = [sys.executable, "-m", "identity_assets", "run"]
@@ -28,12 +29,14 @@ class Scene:
         self.project = project
         project.load(*HISTORY)
         self.old = project.snapshot()
-        self._saved = shutil.copy(project.warehouse, project.folder / "saved")
         project.deliver(*NEWS)
         rebuilt = Project(project.folder / "rebuilt")
         rebuilt.source = project.source
         rebuilt.build()
         self.new = rebuilt.snapshot()
+
+    def save(self):
+        self._saved = shutil.copy(self.project.warehouse, self.project.folder / "saved")
 
     def restore(self):
         shutil.copy(self._saved, self.project.warehouse)
@@ -52,13 +55,15 @@ def scene(local):
 
 @pytest.mark.parametrize("failing", range(len(MODELS)), ids=[model.name for model in MODELS])
 def test_a_failure_after_each_write_in_turn(scene, failing):
+    scene.project.build(models=MODELS[:failing])
+    scene.save()
     for number in count():
         scene.restore()
-        scene.project.build(models=MODELS[:failing])
         try:
             with crash_after_write(number):
-                scene.project.build(models=[MODELS[failing]])
-        except CrashError:
+                scene.project.materialize(models=[MODELS[failing]])
+        except IdentityError as error:
+            assert "CrashError" in str(error)
             scene.assert_whole_and_recovers()
         else:
             break
@@ -70,6 +75,7 @@ def test_kill_9_in_the_middle_of_a_transaction(scene, commit):
     program = f"""
 import itertools, time
 from identity_assets.cli import main
+from identity_assets.errors import IdentityError
 from identity_assets.warehouse.duckdb import DuckDB
 commits, commit = itertools.count(1), DuckDB.commit
 def pause(*arguments, **options):
@@ -109,7 +115,7 @@ def test_two_processes_at_once(scene):
 
 
 def test_the_steps_of_two_runs_interleave(scene):
-    for days, models in [([9], CORE[:2]), ([2], CORE[:2]), ([9], MODELS[2:4]), ([2], MODELS[2:]), ([9], MODELS[4:])]:
+    for days, models in [([9], CORE[:2]), ([2], CORE[:2]), ([9], MODELS[2:5]), ([2], MODELS[2:]), ([9], MODELS[5:])]:
         scene.project.build(days=days, models=models)
     assert scene.project.snapshot() == scene.new
 
@@ -133,9 +139,9 @@ def test_a_shard_that_changes_while_it_is_read_is_loaded_again(local, monkeypatc
     local.deliver(Event(1, "before"))
     commit = DuckDB.commit
 
-    def rewrite_then_commit(engine, provided):
+    def rewrite_then_commit(engine, first):
         local.deliver(Event(1, "after"))
-        commit(engine, provided)
+        commit(engine, first)
 
     with monkeypatch.context() as patch:
         patch.setattr(DuckDB, "commit", rewrite_then_commit)

@@ -3,9 +3,9 @@ from datetime import date
 import dagster as dg
 import pandas as pd
 
-from identity_assets.assets.tags import range_tags
 from identity_assets.automation import daily_partitions
 from identity_assets.graph import build_definitions
+from identity_assets.orchestration.tags import range_tags
 from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 

@@ -1,5 +1,7 @@
 -- One row for each device that ever signed in. It is derived from all of the device's sign-ins, never
 -- patched, so the order in which days arrive cannot matter.
+{% import 'macros/identity.sql' as identity with context %}
+
 WITH users AS (
   SELECT
     user_pseudo_id,
@@ -8,7 +10,7 @@ WITH users AS (
     MAX(last_timestamp) AS last_timestamp,
     MAX(event_date) AS last_date,
     ROW_NUMBER() OVER (PARTITION BY user_pseudo_id ORDER BY MAX(last_timestamp) DESC, user_id DESC) AS recency
-  FROM {{ ref('_sign_ins') }}
+  FROM {{ identity.sign_ins() }}
   WHERE {{ scope }}
   GROUP BY user_pseudo_id, user_id
 )

@@ -4,6 +4,7 @@
 WITH sent AS (
   SELECT
     event_date,
+    property,
     user_pseudo_id,
     ga_session_id,
     user_id,
@@ -12,7 +13,7 @@ WITH sent AS (
   FROM {{ ref('raw_ga4_events') }}
   WHERE {{ scope }} AND user_id IS NOT NULL AND user_pseudo_id IS NOT NULL AND NOT {{ ids.is_excluded() }}
   -- Finding the closest sign-in takes every one of them.
-  GROUP BY 1, 2, 3, 4 {%- if settings.strategy == 'time_bounded' %}, event_timestamp {%- endif %}
+  GROUP BY 1, 2, 3, 4, 5 {%- if settings.strategy == 'time_bounded' %}, event_timestamp {%- endif %}
 ),
 
 validated AS (

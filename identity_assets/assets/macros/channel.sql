@@ -1,43 +1,85 @@
-{# GA4's default channel group, in Google's order. The site lists hold the large sites only. #}
+{# A session's channel: the user's own rules, then GA4's default channel group. #}
+{% import 'macros/hosts.sql' as hosts %}
 
-{% macro is_site(source, names) -%}
-  REGEXP_CONTAINS(LOWER({{ source }}), r'^([a-z0-9-]+\.)*({{ names | join('|') }})(\.[a-z]{2,3}){0,2}$')
+{% macro is_ai_assistant(source) -%}
+  {{ hosts.is_under(source, 'chatgpt deepseek doubao grok perplexity phind', '
+    aistudio.google.com bard.google.com chat.mistral.ai chat.openai.com chat.qwen.ai claude.ai copilot.cloud.microsoft
+    copilot.com copilot.microsoft.com duck.ai edgeservices.bing.com felo.ai gemini.google.com genspark.ai kimi.com
+    m365.cloud.microsoft manus.im meta.ai notebooklm.google.com openai pi.ai poe.com wrtn.ai you.com yuanbao.tencent.com
+  ') }}
 {%- endmacro %}
 
-{% macro channel(source, medium, campaign) -%}
+{% macro is_shopping(source) -%}
+  {{ hosts.is_under(source, '
+    alibaba aliexpress allegro amazon bizrate ceneo ebay etsy flipkart google\\sshopping heureka idealo igshopping kelkoo
+    lazada mercadolibre mercadolivre mercari pricerunner pricespy prisjakt shopee shopify shopping.google shopping.naver
+    shopping.yahoo shopzilla skroutz taobao tmall tokopedia trendyol walmart zalando
+  ', '
+    billiger.de bol.com coupang.com geizhals.at geizhals.de jd.com kakaku.com market.yandex.ru ozon.ru rakuten.co.jp
+    shop.app temu.com trovaprezzi.it wildberries.ru zbozi.cz
+  ') }}
+{%- endmacro %}
+
+{% macro is_social(source) -%}
+  {{ hosts.is_under(source, '
+    bluesky deviantart discord douban facebook fb flickr flipboard glassdoor goodreads instagram kakao linkedin
+    livejournal mastodon meetup messenger nextdoor pinterest quora reddit snapchat stackexchange stackoverflow telegram
+    threads tiktok tripadvisor tumblr twitter viber vk wechat weibo whatsapp xiaohongshu xing yelp zalo zhihu
+  ', '
+    ameblo.jp band.us blog.naver.com bsky.app cafe.naver.com com.linkedin.android com.pinterest com.reddit.frontpage
+    com.twitter.android dzen.ru hatena.ne.jp ig line.me lnkd.in mastodon.social medium.com mixi.jp news.ycombinator.com
+    note.com ok.ru org.telegram.messenger pin.it t.co t.me tieba.baidu.com wa.me weixin.qq.com wykop.pl x.com
+  ') }}
+{%- endmacro %}
+
+{% macro is_video(source) -%}
+  {{ hosts.is_under(source, '
+    bilibili crunchyroll dailymotion disneyplus douyin hulu iqiyi netflix nicovideo rutube twitch vimeo wistia youku youtube
+  ', 'com.google.android.youtube kick.com odysee.com rumble.com ted.com youtu.be') }}
+{%- endmacro %}
+
+{# Not any subdomain: mail.google.com is no search. #}
+{% macro is_search(source) -%}
+  REGEXP_CONTAINS(LOWER({{ source }}), r'^((www|m|cn|html|lite|([a-z]+\.)?search)\.)?{{ hosts.one_of('
+    aol ask baidu bing brave coccoc daum dogpile duckduckgo ecosia google kagi lycos metager mojeek msn naver presearch
+    qwant rambler seznam sogou startpage swisscows yahoo yandex
+  ', '
+    com.google.android.googlequicksearchbox go.mail.ru goo.ne.jp lilo.org petalsearch.com sm.cn so.com suche.gmx.net
+    suche.t-online.de suche.web.de ya.ru
+  ') }}$')
+{%- endmacro %}
+
+{# `reported` is the channel that GA4 gave, if any. It comes between the user's rules and ours. #}
+{% macro channel(source, medium, campaign, reported=none) -%}
   {% set m = 'LOWER(' ~ medium ~ ')' -%}
   {% set c = 'LOWER(' ~ campaign ~ ')' -%}
   {% set is_paid -%} REGEXP_CONTAINS({{ m }}, r'cp|^paid|^ppc$|^retargeting$') {%- endset -%}
-  {% set is_shopping -%}
-    ({{ is_site(source, ['amazon', 'ebay', 'etsy', 'walmart', 'alibaba', 'aliexpress', 'shopify', 'shopzilla',
-                         'google shopping', 'shopping\\.google', 'igshopping']) }}
-      OR REGEXP_CONTAINS({{ c }}, r'(^|[^a-df-z])shop|shopping'))
-  {%- endset -%}
-  {#- Not any subdomain: mail.google.com is no search. #}
-  {% set is_search -%}
-    REGEXP_CONTAINS(LOWER({{ source }}), r'^((www|m|cn|([a-z]+\.)?search)\.)?({{ [
-      'google', 'bing', 'yahoo', 'duckduckgo', 'baidu', 'yandex', 'ecosia', 'naver', 'ask', 'aol', 'qwant',
-      'startpage', 'seznam', 'sogou', 'daum', 'brave', 'msn'
-    ] | join('|') }})(\.[a-z]{2,3}){0,2}$')
-  {%- endset -%}
-  {% set is_social = is_site(source, [
-    'facebook', 'fb', 'instagram', 'ig', 'twitter', 'x\\.com', 't\\.co', 'linkedin', 'lnkd\\.in', 'pinterest',
-    'reddit', 'tiktok', 'snapchat', 'quora', 'tumblr', 'threads', 'whatsapp', 'vk', 'weibo', 'news\\.ycombinator'
-  ]) -%}
-  {% set is_video = is_site(source, ['youtube', 'youtu\\.be', 'vimeo', 'twitch', 'dailymotion', 'netflix', 'hulu', 'wistia']) -%}
+  {% set paid_or_organic -%} IF({{ is_paid }}, 'Paid', 'Organic') {%- endset -%}
   CASE
+    {%- set values = {'source': source, 'medium': medium, 'campaign': campaign} %}
+    {%- for rule in channel_rules(settings.channel_rules) %}
+    WHEN TRUE
+      {%- for name, pattern in rule.patterns.items() %}
+      AND REGEXP_CONTAINS(COALESCE({{ values[name] }}, ''), {{ pattern | literal }})
+      {%- endfor %}
+      THEN {{ rule.channel | literal }}
+    {%- endfor %}
+    {%- if reported %}
+    -- These three say only that GA4 does not know the site.
+    WHEN {{ reported }} NOT IN ('Referral', 'Unassigned', '(other)') THEN {{ reported }}
+    {%- endif %}
     WHEN {{ source }} = '(direct)' AND {{ medium }} IN ('(none)', '(not set)') THEN 'Direct'
     WHEN {{ c }} LIKE '%cross-network%' THEN 'Cross-network'
-    WHEN {{ is_paid }} AND {{ is_shopping }} THEN 'Paid Shopping'
-    WHEN {{ is_paid }} AND {{ is_search }} THEN 'Paid Search'
-    WHEN {{ is_paid }} AND {{ is_social }} THEN 'Paid Social'
-    WHEN {{ is_paid }} AND {{ is_video }} THEN 'Paid Video'
-    WHEN {{ m }} IN ('display', 'banner', 'expandable', 'interstitial', 'cpm') THEN 'Display'
+    WHEN {{ m }} IN ('display', 'banner', 'expandable', 'interstitial') THEN 'Display'
+    WHEN {{ is_ai_assistant(source) }} AND NOT {{ is_paid }} THEN 'AI Assistant'
+    WHEN {{ is_shopping(source) }} OR REGEXP_CONTAINS({{ c }}, r'(^|[^a-df-z])shop|shopping')
+      THEN {{ paid_or_organic }} || ' Shopping'
+    WHEN {{ is_social(source) }} OR REGEXP_CONTAINS({{ m }}, r'^(social([- ](network|media))?|sm)$')
+      THEN {{ paid_or_organic }} || ' Social'
+    WHEN {{ is_video(source) }} OR ({{ m }} LIKE '%video%' AND NOT {{ is_paid }}) THEN {{ paid_or_organic }} || ' Video'
+    WHEN {{ is_search(source) }} OR {{ m }} = 'organic' THEN {{ paid_or_organic }} || ' Search'
+    WHEN {{ m }} = 'cpm' THEN 'Display'
     WHEN {{ is_paid }} THEN 'Paid Other'
-    WHEN {{ is_shopping }} THEN 'Organic Shopping'
-    WHEN {{ is_social }} OR REGEXP_CONTAINS({{ m }}, r'^(social([- ](network|media))?|sm)$') THEN 'Organic Social'
-    WHEN {{ is_video }} OR {{ m }} LIKE '%video%' THEN 'Organic Video'
-    WHEN {{ is_search }} OR {{ m }} = 'organic' THEN 'Organic Search'
     WHEN {{ m }} = 'ai-assistant' THEN 'AI Assistant'
     WHEN {{ m }} IN ('referral', 'app', 'link') THEN 'Referral'
     WHEN REGEXP_CONTAINS(LOWER({{ source }}), r'^e[-_ ]?mail$') OR REGEXP_CONTAINS({{ m }}, r'^e[-_ ]?mail$') THEN 'Email'

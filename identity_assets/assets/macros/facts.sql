@@ -1,8 +1,11 @@
 {# What the marts agree on about order and money. #}
-{% import 'macros/ids.sql' as ids with context %}
 
 {% set event_order = 'event_timestamp, batch_page_id, batch_ordering_id, batch_event_index' %}
-{% set attribution_days = 90 %}
+
+{# The same as one text. #}
+{% macro moment() -%}
+  {% for name in event_order.split(', ') %}{{ " || ' ' || " if not loop.first }}COALESCE(CAST({{ name }} AS STRING), ''){% endfor %}
+{%- endmacro %}
 
 {# An aggregate: the value from the group's first row. #}
 {% macro first(value, order) -%}
@@ -13,6 +16,11 @@
 {% macro first_row(columns, order) -%}
   {% set fields %}{% for name in columns.split(', ') %}{{ name }} AS {{ name }}{{ ', ' if not loop.last }}{% endfor %}{% endset -%}
   {{ first('STRUCT(' ~ fields ~ ')', order) }}
+{%- endmacro %}
+
+{# Those columns again, out of the struct. #}
+{% macro fields(struct, columns) -%}
+  {% for name in columns.split(', ') %}{{ struct }}.{{ name }}{{ ', ' if not loop.last }}{% endfor %}
 {%- endmacro %}
 
 {# The first value that is not NULL. The value itself breaks ties, so that engines and reruns agree. #}
@@ -29,35 +37,7 @@
   COALESCE({{ micros }}, 0) / 1000000
 {%- endmacro %}
 
-{# The columns that describe a stitched event as a purchase. #}
-{% macro purchase_columns() -%}
-  COALESCE(event_name = 'purchase', FALSE) AS is_purchase,
-  {{ ids.valid('transaction_id', 'NULL') }} AS transaction_id,
-  IF(event_name = 'purchase', {{ micros('COALESCE(purchase_revenue_in_usd, purchase_revenue)') }}, NULL) AS amount
-{%- endmacro %}
-
-{# The purchase rows, with how many of their events count: each of a person's transactions once, at its earliest. #}
-{% macro purchases(activity, person) -%}
-  (
-    SELECT
-      *,
-      CASE
-        WHEN transaction_id IS NULL THEN event_count
-        WHEN ROW_NUMBER() OVER (
-          PARTITION BY {{ person }}, transaction_id
-          ORDER BY {{ event_order }}, amount DESC, session_id IS NULL, session_id
-        ) = 1 THEN 1
-        ELSE 0
-      END AS purchases
-    FROM {{ activity }}
-    WHERE is_purchase
-  )
-{%- endmacro %}
-
-{% macro sales() -%}
-  SUM(purchases) AS purchases, SUM(purchases * amount) AS amount
-{%- endmacro %}
-
-{% macro sales_columns() -%}
-  COALESCE(sales.purchases, 0) AS purchases, {{ money('sales.amount') }} AS revenue
+{# An aggregate: millionths as money. Whole units are added apart from the rest, so that neither sum can overflow. #}
+{% macro total(micros) -%}
+  {{ money('CAST(SUM(DIV(%s, 1000000)) AS FLOAT64) * 1000000 + SUM(MOD(%s, 1000000))' % (micros, micros)) }}
 {%- endmacro %}

@@ -45,3 +45,7 @@
 {% macro hashed(id) -%}
   TO_HEX(SHA256({{ id }}))
 {%- endmacro %}
+
+{% macro as_number(id) -%}
+  CAST('0x' || SUBSTR(TO_HEX(MD5({{ id }})), 1, 15) AS INT64)
+{%- endmacro %}

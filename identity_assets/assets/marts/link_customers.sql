@@ -1,22 +1,16 @@
 -- For each visitor who shares an identifier, the customer that their group becomes.
-WITH seen AS (
-  SELECT resolved_user_id AS visitor, LOGICAL_OR(is_identified) AS is_identified, MIN(event_timestamp) AS first_timestamp
-  FROM {{ ref('_activity') }}
-  WHERE resolved_user_id IN (SELECT visitor FROM {{ labels }})
-  GROUP BY resolved_user_id
-),
-
-held AS (
-  SELECT visitor, LOGICAL_OR(is_in_crm) AS is_in_crm, ARRAY_AGG(identifier ORDER BY identifier) AS evidence
+WITH held AS (
+  SELECT
+    visitor,
+    LOGICAL_OR(is_account) AS is_account,
+    MIN(first_timestamp) AS first_timestamp,
+    ARRAY_AGG(identifier ORDER BY identifier) AS evidence
   FROM {{ edges }}
   GROUP BY visitor
 ),
 
 members AS (
-  SELECT visitor, label, evidence, first_timestamp, is_in_crm OR COALESCE(is_identified, FALSE) AS is_account
-  FROM {{ labels }} AS labels
-  JOIN held USING (visitor)
-  LEFT JOIN seen USING (visitor)
+  SELECT * FROM held JOIN {{ labels }} AS labels USING (visitor)
 ),
 
 grouped AS (
@@ -33,6 +27,6 @@ SELECT
   IF(accounts > 1, visitor, leader) AS customer_id,
   IF(accounts > 1, is_account, accounts = 1) AS is_known,
   IF(accounts > 1, 'conflict', 'linked') AS link_status,
-  evidence
+  evidence,
+  ARRAY_TO_STRING(evidence, ' ') AS evidence_text
 FROM grouped
-WHERE first_timestamp IS NOT NULL

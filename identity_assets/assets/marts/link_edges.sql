@@ -1,18 +1,14 @@
 -- Which visitors and CRM accounts hold which identifiers. Only identifiers that link someone are kept.
+{% import 'macros/identity.sql' as identity with context %}
 {% import 'macros/ids.sql' as ids with context %}
 {% import 'macros/erasure.sql' as erasure with context %}
 
 WITH sightings AS (
-  {% for name in settings.link_params %}
-  {{ 'UNION ALL' if not loop.first }}
-  SELECT DISTINCT resolved_user_id AS visitor, {{ name | literal }} AS name, link_{{ name }} AS value, FALSE AS is_crm
-  FROM {{ ref('_activity') }}
-  -- Whatever strangers type into a kiosk must not make them one customer.
-  WHERE link_{{ name }} IS NOT NULL AND (is_identified OR NOT {{ ids.is_excluded() }})
-  {% endfor %}
+  SELECT resolved_user_id AS visitor, identifier, is_identified, first_timestamp, FALSE AS is_crm
+  FROM {{ ref('_visitors') }}, UNNEST(identifiers) AS identifier
   {% for name in crm_links %}
   UNION ALL
-  SELECT {{ ids.valid('user_id', 'NULL') }}, {{ name | literal }}, `{{ name }}`, TRUE
+  SELECT {{ identity.own_user('user_id', 'NULL') }}, {{ (name ~ '=') | literal }} || {{ ids.valid('`' ~ name ~ '`', 'NULL') }}, TRUE, NULL, TRUE
   FROM {{ crm }}
   WHERE NOT {{ erasure.is_forgotten_user(ref('_forgotten')) }}
   {% endfor %}
@@ -21,16 +17,16 @@ WITH sightings AS (
 edges AS (
   SELECT
     visitor,
-    name || '=' || {{ ids.valid('value', 'NULL') }} AS identifier,
-    LOGICAL_OR(is_crm) AS is_in_crm,
+    identifier,
+    LOGICAL_OR(is_identified) AS is_account,
+    MIN(first_timestamp) AS first_timestamp,
     LOGICAL_OR(NOT is_crm) AS is_seen
   FROM sightings
-  WHERE visitor IS NOT NULL
-  GROUP BY 1, 2
+  WHERE visitor IS NOT NULL AND identifier IS NOT NULL
+  GROUP BY visitor, identifier
 )
 
-SELECT visitor, identifier, is_in_crm
+SELECT visitor, identifier, is_account, first_timestamp
 FROM edges
-WHERE identifier IS NOT NULL
-QUALIFY COUNT(*) OVER (PARTITION BY identifier) > 1
-  AND COUNTIF(is_seen) OVER (PARTITION BY identifier) <= {{ max_visitors }}
+WHERE TRUE
+QUALIFY COUNT(*) OVER (PARTITION BY identifier) > 1 AND COUNTIF(is_seen) OVER (PARTITION BY identifier) <= 10

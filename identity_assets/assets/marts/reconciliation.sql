@@ -1,43 +1,52 @@
--- Where every stitched event and its revenue went. Days that this step leaves alone are read from
--- `_activity`, which was reconciled when they were written.
-{% import 'macros/facts.sql' as facts with context %}
+-- Where the events and revenue of the people in scope went.
+{% import 'macros/identity.sql' as identity with context %}
+{% import 'macros/orders.sql' as orders with context %}
+{% import 'macros/visitors.sql' as visitors with context %}
 
-{% set columns = 'resolved_user_id, session_id, ' ~ facts.event_order %}
-{% set events -%}
+{% set by_customer = person == 'customer_id' %}
+{% set people -%}
+  {% if by_customer and is_staged %}{{ visitors.of_customers(scope) }}
+  {%- else %}(SELECT * FROM {{ ref('_visitors') }} WHERE {{ scope }}){% endif %}
+{%- endset %}
+{% set sent -%}
   (
-    SELECT
-      *,
-      CASE
-        WHEN resolved_user_id IS NULL THEN 'no identity'
-        {% if needs_session %}WHEN session_id IS NULL THEN 'no session'{% endif %}
-        ELSE 'eligible'
-      END AS line
-    FROM (
-      SELECT {{ columns }}, event_count, is_purchase, transaction_id, amount
-      FROM {{ ref('_activity') }}
-      WHERE NOT ({{ on_days(days) }})
-      {% if days %}
-      UNION ALL
-      SELECT {{ columns }}, 1, {{ facts.purchase_columns() }} FROM {{ ref('stitched_events') }} WHERE {{ on_days(days) }}
-      {% endif %}
-    )
+    SELECT * FROM {{ ref('_orders') }} AS sent
+    {%- if by_customer %}
+    LEFT JOIN (SELECT resolved_user_id, customer_id FROM {{ people if is_staged else ref('identity_resolved') }}) AS links
+      USING (resolved_user_id)
+    {%- endif %}
+    WHERE {{ scope }}
   )
 {%- endset %}
 
-{% set sent -%}
-  {{ events }} AS events
-  {% if person == 'customer_id' %}
-  LEFT JOIN (SELECT resolved_user_id, customer_id FROM {{ ref('identity_resolved') }}) AS links USING (resolved_user_id)
-  {% endif %}
+{% set no_session = "'no session'" if needs_session else "'eligible'" %}
+{% set line -%}
+  CASE WHEN resolved_user_id IS NULL THEN 'no identity' WHEN session_id IS NULL THEN {{ no_session }} ELSE 'eligible' END
 {%- endset %}
 
-SELECT line, SUM(event_count) AS events, SUM(event_count * amount) AS amount
-FROM {{ events }}
-GROUP BY line
-UNION ALL
-SELECT 'repeated transactions', 0, SUM((event_count - purchases) * amount)
-FROM {{ facts.purchases(sent, person) }}
-WHERE line = 'eligible'
-UNION ALL
-SELECT 'in the table', SUM(event_count), SUM({{ facts.micros('revenue') }})
-FROM {{ ref(table) }}
+WITH orders AS (
+  SELECT {{ line }} AS line, amount, repeated_amount
+  FROM {{ orders.of_customers(sent) if by_customer else sent }}
+),
+
+lines AS (
+  {% if is_staged and table != 'sessions' -%}
+  -- `sessions` has been reconciled with the visits, in the step that summed them up here.
+  SELECT
+    IF(has_session, 'eligible', {{ no_session }}) AS line,
+    IF(has_session, event_count - COALESCE(events_without_session, 0), events_without_session) AS events,
+    0 AS amount
+  FROM {{ people }} AS people, UNNEST([TRUE, FALSE]) AS has_session
+  {%- else -%}
+  SELECT {{ line }} AS line, event_count AS events, 0 AS amount FROM {{ identity.visits(scope) }}
+  {%- endif %}
+  UNION ALL
+  SELECT line, 0, amount FROM orders
+  UNION ALL
+  SELECT 'repeated transactions', 0, repeated_amount FROM orders
+  UNION ALL
+  SELECT 'in the table', event_count, ROUND(revenue * 1000000) FROM {{ rows }}
+)
+
+-- The millionths are floats here, which cannot overflow.
+SELECT line, SUM(events) AS events, SUM(amount) AS amount, SUM(ABS(amount)) AS size FROM lines GROUP BY line

@@ -1,11 +1,12 @@
 from pathlib import Path
 
 from identity_assets.assets.checks import key_checks
-from identity_assets.assets.core.stitched_events import stitched_events
-from identity_assets.assets.marts import activity
+from identity_assets.assets.core.events import RAW
+from identity_assets.assets.marts.by_person import by_person
+from identity_assets.assets.marts.orders import orders, purchases
 from identity_assets.assets.marts.reconciliation import reconciles
+from identity_assets.assets.marts.visitors import visitors
 from identity_assets.assets.model import Model
-from identity_assets.assets.step import Step
 from identity_assets.warehouse.table import Column, Table, Type
 
 SESSIONS = Table(
@@ -23,33 +24,28 @@ SESSIONS = Table(
         Column("landing_page", Type.STRING, "The first known `page_location`."),
         Column("device_category", Type.STRING, "The first known."),
         Column("country", Type.STRING, "The first known."),
-        Column("source", Type.STRING, "From the first event with a source, medium or ad click; else `(direct)`."),
-        Column("medium", Type.STRING, "From the same event; else `(none)`."),
-        Column("campaign", Type.STRING, "From the same event."),
-        Column("channel", Type.STRING, "GA4's default channel group."),
-        Column("purchases", Type.INT, "Each of the person's transactions counts once, at its earliest."),
-        Column("revenue", Type.FLOAT, "Of those purchases: in US dollars where GA4 converted it, else as sent."),
+        Column("source", Type.STRING, "From its first evidence; else `(direct)`."),
+        Column("medium", Type.STRING, "Likewise; else `(none)`."),
+        Column("campaign", Type.STRING, "Likewise."),
+        Column("channel", Type.STRING, "By `IDENTITY_CHANNEL_RULES`, else GA4's default channel group."),
+        Column("purchases", Type.INT, "Its orders. Each counts once, however often it was sent."),
+        Column("revenue", Type.FLOAT, "Of those orders, before refunds, in the reporting currency."),
+        Column("property", Type.STRING, "The GA4 property."),
+        Column("stream_id", Type.STRING, "The first known."),
+        Column("platform", Type.STRING, "The first known."),
+        Column("user_pseudo_id", Type.STRING, "The first known."),
+        Column("screen_views", Type.INT, "Its `screen_view` events."),
+        *RAW.pick("ga4_source", "ga4_medium", "ga4_campaign", "ga4_channel"),
     ],
     cluster_by=["resolved_user_id"],
 )
 
-
-def build(step: Step) -> str:
-    """Fold the changed events, then redo every session of the people for whom that made a difference."""
-    table = activity.activity_table(step.settings)
-    links = activity.link_columns(step.settings)
-    people = step.merge_sql(table, activity.SQL, step.event_scopes, watch=table.names, links=links).changed
-    step.pass_on_people(people)
-    scope = step.among("resolved_user_id", people)
-    return step.merge_sql(SESSIONS, Path(__file__).with_suffix(".sql"), [scope]).rows
-
-
 sessions = Model(
     SESSIONS,
     "One row for each session, with its traffic source, channel and revenue.",
-    build,
+    by_person(Path(__file__).with_suffix(".sql")),
     checks=[*key_checks("session_id"), reconciles(needs_session=True)],
-    follows=stitched_events,
-    settings=["link_params"],
-    tables_for=lambda settings: [SESSIONS, activity.activity_table(settings)],
+    follows=visitors.follows,
+    also_reads=visitors.also_reads,
+    parts=[purchases, orders, visitors],
 )

@@ -1,16 +1,15 @@
 -- Each person's sessions in order, across devices, with the touches that lead to each.
-{% import 'macros/facts.sql' as facts with context %}
 
 WITH first_sign_ins AS (
-  SELECT resolved_user_id, TIMESTAMP_MICROS(MIN(sign_in_timestamp)) AS signed_in_at
-  FROM {{ ref('_activity') }}
+  SELECT resolved_user_id, TIMESTAMP_MICROS(sign_in_timestamp) AS signed_in_at
+  FROM {{ ref('_visitors') }}
   WHERE {{ scope }} AND sign_in_timestamp IS NOT NULL
-  GROUP BY resolved_user_id
 ),
 
 ordered AS (
   SELECT
-    resolved_user_id, session_id, session_date, started_at, ended_at, source, channel, event_count, purchases, revenue,
+    resolved_user_id, session_id, session_date, started_at, ended_at, source, medium, campaign, channel,
+    event_count, purchases, revenue,
     ROW_NUMBER() OVER (PARTITION BY resolved_user_id ORDER BY started_at, session_id) AS session_number,
     DATE_DIFF(session_date, FIRST_VALUE(session_date) OVER so_far, DAY) AS days_since_first_touch,
     FIRST_VALUE(source) OVER so_far AS first_touch_source,
@@ -19,7 +18,7 @@ ordered AS (
     LAST_VALUE(NULLIF(channel, 'Direct') IGNORE NULLS) OVER so_far AS touch_channel,
     DATE_DIFF(
       session_date, LAST_VALUE(IF(channel = 'Direct', NULL, session_date) IGNORE NULLS) OVER so_far, DAY
-    ) <= {{ facts.attribution_days }} AS is_touch_recent
+    ) <= {{ settings.attribution_days }} AS is_touch_recent
   FROM {{ ref('sessions') }}
   WHERE {{ scope }}
   WINDOW so_far AS (

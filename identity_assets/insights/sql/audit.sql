@@ -32,6 +32,9 @@ findings AS (
   SELECT 'device_id_copy', CAST(NULL AS STRING), COUNT(DISTINCT device), COALESCE(SUM(event_count), 0)
   FROM judged WHERE valid_id IS NULL AND NOT is_placeholder
   UNION ALL
+  SELECT 'valid', CAST(NULL AS STRING), COUNT(DISTINCT valid_id), COALESCE(SUM(event_count), 0)
+  FROM judged WHERE valid_id IS NOT NULL
+  UNION ALL
   SELECT 'email_like', CAST(NULL AS STRING), COUNT(DISTINCT sent_id), COALESCE(SUM(event_count), 0)
   FROM judged WHERE REGEXP_CONTAINS(sent_id, {{ email_like | literal }})
 ),

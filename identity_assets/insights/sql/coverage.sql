@@ -1,6 +1,8 @@
 -- By day, the events and sessions that have a user: before stitching, and after.
+{% import 'macros/identity.sql' as identity with context %}
+
 WITH first_sign_ins AS (
-  SELECT user_pseudo_id, MIN(event_date) AS signed_in_on FROM {{ ref('_sign_ins') }} GROUP BY user_pseudo_id
+  SELECT user_pseudo_id, MIN(event_date) AS signed_in_on FROM {{ identity.sign_ins() }} GROUP BY user_pseudo_id
 ),
 
 events AS (

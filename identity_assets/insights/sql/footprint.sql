@@ -1,8 +1,10 @@
 -- The devices of a user or device, and the days on which those were used.
+{% import 'macros/ids.sql' as ids with context %}
+
 WITH own AS (
   SELECT DISTINCT event_date, user_pseudo_id
-  FROM {{ ref(people) }}
-  WHERE {{ on_days(days) }} AND resolved_user_id = {{ id | literal }}
+  FROM {{ ref(events) }}
+  WHERE {{ on_days(days) }} AND STRPOS(user_id, {{ id | literal }}) > 0 AND {{ ids.valid() }} = {{ id | literal }}
 )
 
 SELECT event_date, user_pseudo_id FROM own

@@ -3,10 +3,10 @@
 
 WITH events AS (
   SELECT
-    user_pseudo_id AS device, ga_session_id, session_id, resolved_user_id, is_identified, is_shared_device,
+    user_pseudo_id AS device, property, ga_session_id, session_id, resolved_user_id, identity_rule, is_shared_device,
     {{ facts.event_order }},
-    is_identified AND NOT is_backstitched AS is_sign_in,
-    IF(is_identified AND NOT is_backstitched, NULL, user_id) AS placeholder
+    COALESCE(identity_rule = 'own', FALSE) AS is_sign_in,
+    IF(identity_rule = 'own', NULL, user_id) AS placeholder
   FROM {{ ref('stitched_events') }}
   WHERE {{ on_days(days) }} AND (
     {{ one_of('user_pseudo_id', devices) }}
@@ -14,14 +14,14 @@ WITH events AS (
   )
 ),
 
-{% set alike = 'device, ga_session_id, session_id, resolved_user_id, is_identified, is_shared_device, is_sign_in, placeholder' -%}
+{% set alike = 'device, property, ga_session_id, session_id, resolved_user_id, identity_rule, is_shared_device, is_sign_in, placeholder' -%}
 {% set in_order = 'ORDER BY ' ~ facts.event_order ~ ', is_sign_in, resolved_user_id, placeholder' -%}
 
 -- The difference between the two ranks is constant for as long as a run is unbroken.
 numbered AS (
   SELECT
     *,
-    DENSE_RANK() OVER (PARTITION BY device, ga_session_id {{ in_order }})
+    DENSE_RANK() OVER (PARTITION BY device, property, ga_session_id {{ in_order }})
       - DENSE_RANK() OVER (PARTITION BY {{ alike }} {{ in_order }}) AS run
   FROM events
 ),
@@ -34,24 +34,24 @@ stretches AS (
 ),
 
 session_users AS (
-  SELECT device, ga_session_id, COUNT(DISTINCT resolved_user_id) AS users
+  SELECT device, property, ga_session_id, COUNT(DISTINCT resolved_user_id) AS users
   FROM stretches
   WHERE is_sign_in
-  GROUP BY device, ga_session_id
+  GROUP BY device, property, ga_session_id
 )
 
 SELECT
-  started_at, ended_at, device, ga_session_id, session_id, event_count, resolved_user_id, is_identified,
-  CASE
-    WHEN is_sign_in THEN 'own_user_id'
-    WHEN NOT is_identified THEN IF(is_shared_device, 'excluded_device', 'no_sign_in')
-    WHEN users = 1 THEN 'same_session'
-    WHEN is_shared_device THEN {{ settings.strategy | literal }}
-    ELSE 'only_user'
+  started_at, ended_at, device, property, ga_session_id, session_id, event_count, resolved_user_id,
+  identity_rule IS NOT NULL AS is_identified,
+  CASE identity_rule
+    WHEN 'own' THEN 'own_user_id'
+    WHEN 'session' THEN 'same_session'
+    WHEN 'device' THEN IF(is_shared_device, {{ settings.strategy | literal }}, 'only_user')
+    ELSE IF(is_shared_device, 'excluded_device', 'no_sign_in')
   END AS rule,
   placeholder,
   is_shared_device,
   COALESCE(users, 0) AS session_users
 FROM stretches
-LEFT JOIN session_users USING (device, ga_session_id)
-ORDER BY started_at, ended_at, is_sign_in, device, ga_session_id, resolved_user_id, placeholder
+LEFT JOIN session_users USING (device, property, ga_session_id)
+ORDER BY started_at, ended_at, is_sign_in, device, property, ga_session_id, resolved_user_id, placeholder

@@ -1,0 +1,4 @@
+name: analytics
+profile: analytics
+flags:
+  send_anonymous_usage_stats: false

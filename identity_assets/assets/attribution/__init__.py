@@ -1,0 +1,1 @@
+"""Which channels and campaigns earned each conversion."""

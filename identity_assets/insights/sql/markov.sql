@@ -1,0 +1,2 @@
+-- The Markov chain's credit by channel.
+SELECT channel, conversions, revenue FROM {{ ref('markov_attribution') }}

@@ -1,0 +1,1 @@
+"""The models as Dagster assets, and the IO manager that publishes them."""

@@ -1,0 +1,27 @@
+"""Which days the UI shows as missing or failed, though the table has caught up on them."""
+
+from datetime import date
+
+import dagster as dg
+
+from identity_assets.assets.core.events import RAW
+from identity_assets.orchestration.names import Names
+from identity_assets.runtime.step import Step
+
+Status = dg.AssetPartitionStatus
+
+
+def caught_up(step: Step, names: Names, context: dg.AssetExecutionContext) -> set[date]:
+    """A table that has just been published accounts for every day of the raw events."""
+    partitions = context.assets_def.partitions_def
+    assert partitions
+    days = partitions.get_partition_keys()
+
+    def having(table: str, status: Status | None) -> set[date]:
+        found = context.instance.get_status_by_partition(names.key(table), days, partitions) or {}
+        return {date.fromisoformat(day) for day in days if found.get(day) == status}
+
+    missing = having(step.node.name, None)
+    if step.node.name == RAW.name:
+        return missing.intersection(step.state.days)
+    return (missing | having(step.node.name, Status.FAILED)) & having(RAW.name, Status.MATERIALIZED)
