@@ -13,6 +13,7 @@ from identity_assets.orchestration import checks, figures, partitions
 from identity_assets.orchestration.io_manager import WarehouseIOManager
 from identity_assets.orchestration.names import Names
 from identity_assets.orchestration.tags import DAYS_TAG
+from identity_assets.privacy.clearing import clearing_if_it_fails
 from identity_assets.runtime.catalog import Catalog
 from identity_assets.runtime.context import Request
 from identity_assets.runtime.kinds import Load
@@ -41,10 +42,11 @@ def as_asset(spec: dg.AssetSpec, catalog: Catalog, names: Names, pool: str) -> d
         manager: WarehouseIOManager = getattr(context.resources, names.resource)
         with manager.for_step(context.log.info) as warehouse:
             step = Step(catalog, table, warehouse, open_state(warehouse))
-            with step.engine.transaction():
-                if context.selected_asset_keys:
+            if context.selected_asset_keys:
+                with clearing_if_it_fails(step), step.engine.transaction():
                     yield from _materialize(step, names, manager, context)
-                else:
+            else:
+                with step.engine.transaction():
                     yield from checks.results(step.examine_published(checks.selected(context)).findings, step, context)
 
     return asset

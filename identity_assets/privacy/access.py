@@ -33,9 +33,12 @@ class Access:
         ids = self._engine.query(f"SELECT id_hash FROM {self._holdings.ids} WHERE kind IN ('user', 'device')")
         self._theirs = {row["id_hash"] for row in ids}
         self.rows: dict[str, list[Row]] = {}
-        self.unsearched: list[str] = []  # Users' tables with no column that tells whose a row is.
+        self.unsearched: list[str] = []  # Tables with no column that tells whose a row is.
         for table in self._holdings.tables:
-            if filters := [*self._filters(table), *self._by_event(table)]:
+            filters = [*self._filters(table), *self._by_event(table)]
+            if filters and named.is_two_people and not table.tells_users_from_devices:
+                self.unsearched.append(table.name)
+            elif filters:
                 rows = self._engine.query(f"SELECT * FROM {self._engine.name(table.name)} WHERE {' OR '.join(filters)}")
                 self.rows[table.name] = sorted(map(self._without_others, rows), key=_in_order)
             elif table.name not in step.catalog.nodes:

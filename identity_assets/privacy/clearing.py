@@ -1,5 +1,7 @@
 """What follows an erasure from the raw events: clearing the other tables, and DuckDB's file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,9 +80,20 @@ def clear_after_run(warehouse: Warehouse, catalog: Catalog) -> None:
 
 
 def clear_after_step(step: Step) -> None:
-    """For runs that Dagster starts, whose last step is the one that leaves no table stale."""
-    if UNCLEARED in step.state.notes and not stale_assets(step.catalog, step.state):
+    """For runs that Dagster starts, whose last step is the one that leaves none of the run's tables stale."""
+    if UNCLEARED in step.state.notes and not step.run.intersection(stale_assets(step.catalog, step.state)):
         clear_after_run(step.warehouse, step.catalog)
+
+
+@contextmanager
+def clearing_if_it_fails(step: Step) -> Iterator[None]:
+    """A run with a failed step never comes to that last one."""
+    try:
+        yield
+    except IdentityError as error:
+        if UNCLEARED in step.state.notes and not isinstance(error, WriteConflictError):
+            clear_after_run(step.warehouse, step.catalog)
+        raise
 
 
 def _scrub(warehouse: Warehouse, catalog: Catalog, state: State, names: list[str]) -> list[str]:

@@ -40,6 +40,11 @@ class Stored:
     def names_people(self) -> bool:
         return any(column in self.columns for column in (*PEOPLE, USER, DEVICE))
 
+    @property
+    def tells_users_from_devices(self) -> bool:
+        """The marts take a user and a device with the same ID for one visitor."""
+        return self.has_events or (self.names_people and not {*PEOPLE}.intersection(self.columns))
+
 
 class Holdings:
     def __init__(self, verdict: Verdict) -> None:

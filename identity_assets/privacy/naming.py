@@ -29,24 +29,29 @@ class Named:
     device_users: int
 
     def kinds(self, chosen: Kind | None) -> list[Kind]:
-        is_user = self.signs_in or self.is_in_crm
         if self.is_placeholder and not (self.is_device and chosen == Kind.DEVICE):
             # A script that passes `null` must not erase every stranger whose tag sent it.
             raise SettingError(f"{self.id!r} is a placeholder, which many people send. Name a user or a device.")
         if chosen:
             return [chosen]
-        if is_user and self.is_device:
-            if self.is_own_device and not self.device_users:
-                return [Kind.USER, Kind.DEVICE]
+        if self.is_two_people:
             raise SettingError(f"{self.id!r} is both a user and someone else's device. Add --user or --device.")
-        return [Kind.USER if is_user else Kind.DEVICE if self.is_device else Kind.UNSEEN]
+        return [Kind.USER] * self.is_user + [Kind.DEVICE] * self.is_device or [Kind.UNSEEN]
 
     def has_events(self, chosen: Kind | None) -> bool:
         return (self.signs_in and chosen != Kind.DEVICE) or (self.is_device and chosen != Kind.USER)
 
     @property
+    def is_user(self) -> bool:
+        return self.signs_in or self.is_in_crm
+
+    @property
     def is_known(self) -> bool:
-        return self.signs_in or self.is_in_crm or self.is_device
+        return self.is_user or self.is_device
+
+    @property
+    def is_two_people(self) -> bool:
+        return self.is_user and self.is_device and not (self.is_own_device and not self.device_users)
 
 
 def _is_file(text: str) -> bool:

@@ -43,6 +43,7 @@ class Step:
         self.engine.label = asset
         self.state = stored  # Kept as it will be published.
         self.request = Request()
+        self.run = {asset}  # The assets that the same run writes.
         self.written = Written(self.node.table.nothing)
         self._began_after = stored.revision
         self._billed_before = warehouse.bytes_billed or 0
@@ -59,14 +60,12 @@ class Step:
         return None if total is None else total - self._billed_before
 
     def prepare(self, request: Request, checks: Collection[str] = (), run: Iterable[str] = ()) -> Examination:
-        """Stage the change, and put it to the named checks and to all that can block it.
-
-        `run` names the other assets that the same run will write.
-        """
+        """Stage the change, and put it to the named checks and to all that can block it."""
         self.request = request
+        self.run.update(run)
         parts = self.catalog.parts(self.node.name)
         self._require_current_inputs()
-        self._refuse_foreign_tables({self.node.name, *run})
+        self._refuse_foreign_tables()
         self._say_which_settings_changed()
         incomplete = [node for node in parts if not schema.is_complete(self.engine, node)]
         replaced = self._retire(parts, incomplete)
@@ -204,9 +203,9 @@ class Step:
                 raise WriteConflictError
             raise StaleInputsError(self.node.name, stale)
 
-    def _refuse_foreign_tables(self, assets: Collection[str]) -> None:
+    def _refuse_foreign_tables(self) -> None:
         try:
-            nodes = (node for node in self.catalog.nodes.values() if node.asset in assets)
+            nodes = (node for node in self.catalog.nodes.values() if node.asset in self.run)
             schema.refuse_foreign_tables(self.engine, nodes, self.state)
         except IdentityError:
             self._require_no_other_writer()  # It may be another run that has just filled the table.

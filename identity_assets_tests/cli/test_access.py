@@ -60,6 +60,20 @@ def test_a_guest_s_orders_are_theirs_in_the_tables_that_lack_link_values(local):
     assert {*local.rows("touchpoints", "conversion_id")} == {*local.rows("conversions", "conversion_id")}
 
 
+def test_a_user_and_a_device_with_one_id_get_nothing_of_each_other_s(local):
+    sale = {"name": "purchase", "revenue": 5.0}
+    local.load(
+        Event(1, "user-s-phone", 1, "7", page="/user-s", transaction="user-s", source="user-s", **sale),
+        Event(1, "7", 2, page="/device-s", transaction="device-s", source="device-s", **sale),
+    )
+    for kind, other in [("user", "device"), ("device", "user")]:
+        result = local.cli("access", "7", f"--{kind}")
+        held = json.loads(ANSWER.read_text())
+        assert f"{other}-s" not in repr(held)
+        assert [row["page_location"] for row in held["stitched_events"]] == [f"/{kind}-s"]
+        assert "customer_360" in result.stdout.partition("Could not search")[2]
+
+
 def test_every_table_about_people_has_a_column_that_leads_to_them(local):
     prepare(local, [*MODELS, own_mart("members", "customer_id"), own_mart("odd", "who")])
     result = local.cli("access", "erased-phone", "--output", "answers/phone.json")

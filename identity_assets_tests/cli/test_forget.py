@@ -3,6 +3,7 @@ from contextlib import suppress
 from unittest.mock import patch
 
 import duckdb
+import pytest
 
 from identity_assets.assets import MODELS, sessions
 from identity_assets.assets.model import Model
@@ -12,6 +13,7 @@ from identity_assets.runtime.kinds import Whole
 from identity_assets.runtime.step import Step
 from identity_assets.warehouse.table import Column, Table, Type
 from identity_assets_tests.migration import format_1
+from identity_assets_tests.orchestration.launching import days, launch
 from identity_assets_tests.support.events import Event
 from identity_assets_tests.support.project import CORE, Project
 
@@ -85,6 +87,17 @@ def test_a_run_that_erases_stored_events_says_so_and_clears_the_file(local):
     assert "Forgotten" not in said
     local.deliver(Event(5, "erased-later", 3, "erased-user"))
     assert "Erased 2 stored events" in local.cli("run", "--select", "*stitched_events").output
+    assert not is_in_the_file(local, "erased-")
+    assert local.rows("stitched_events", "resolved_user_id") == ["stranger"]
+
+
+@pytest.mark.parametrize("only", [None, ["raw_ga4_events"]], ids=["blocked", "raw events alone"])
+def test_a_run_from_dagster_clears_what_it_erases_however_it_ends(local, only):
+    local.configure(max_users_per_device=1)
+    local.load(Event(1, "erased-later", 1), Event(1, "stranger"), models=CORE)
+    forget(local, "erased-user")
+    local.deliver(Event(2, "erased-later", 3, "erased-user"), Event(2, "kiosk", 1, "A"), Event(2, "kiosk", 2, "B"))
+    assert launch(local, days(2), only=only).success == bool(only)
     assert not is_in_the_file(local, "erased-")
     assert local.rows("stitched_events", "resolved_user_id") == ["stranger"]
 
