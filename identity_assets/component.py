@@ -7,7 +7,7 @@ from pydantic import Field, create_model
 
 from identity_assets.errors import SettingError
 from identity_assets.graph import build_definitions
-from identity_assets.settings import Settings
+from identity_assets.settings import Settings, variable
 
 # A template variable that gives a Python object.
 Injected = Annotated[Any, dg.Resolver.default(model_field_type=str | None)]
@@ -35,7 +35,7 @@ else:
         "_Settings",
         __base__=dg.Model,
         **{
-            name: (_in_yaml(field.annotation), Field(default=None, description=f"As IDENTITY_{name.upper()}."))
+            name: (_in_yaml(field.annotation), Field(default=None, description=f"As {variable(name)}."))
             for name, field in Settings.model_fields.items()
         },
     )

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from identity_assets.errors import SettingError
-from identity_assets.settings import DEMO_WAREHOUSE, OWN_WAREHOUSE, BigQueryPath, Settings
+from identity_assets.settings import BigQueryPath, Settings
+from identity_assets.settings.demo import DEMO_WAREHOUSE, OWN_WAREHOUSE
 from identity_assets_tests.support.events import Event
 
 

@@ -61,20 +61,20 @@ def catalog_of(models: Iterable[Model], settings: Settings) -> Catalog:
     """The models with all that they read, each after its inputs."""
     assets: dict[str, str] = {}
     ordered: dict[str, Model] = {}
+    seen: set[str] = set()
 
-    def visit(declared: Model, seen: set[str]) -> None:
+    def visit(declared: Model) -> None:
         if declared.name in seen:
             return
         seen.add(declared.name)
         model = declared.under(settings)
         assets.update((part.name, model.name) for part in model.parts)
         for other in [*model.inputs, *model.parts]:
-            visit(other, seen)
+            visit(other)
         ordered[model.name] = model
 
-    seen: set[str] = set()
     for model in models:
-        visit(model, seen)
+        visit(model)
     nodes = [_node(model, assets.get(name, name), settings) for name, model in ordered.items()]
     return Catalog(nodes, partial(render, settings=settings))
 

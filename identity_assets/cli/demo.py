@@ -16,7 +16,7 @@ def demo(warehouse: str | None) -> None:
     from identity_assets.demo import shards, showcase, spend
     from identity_assets.demo.environment import demo_settings, shell_line
     from identity_assets.insights.explanation import example_id
-    from identity_assets.settings import DEMO_EXPORT, DEMO_SPEND
+    from identity_assets.settings.demo import DEMO_EXPORT, DEMO_SPEND
     from identity_assets.warehouse.connection import Warehouse
 
     with expected_failures():

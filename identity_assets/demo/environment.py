@@ -7,7 +7,8 @@ from datetime import date
 from pathlib import Path
 
 from identity_assets.errors import SettingError
-from identity_assets.settings import DEMO_EXPORT, DEMO_LINK_PARAM, DEMO_SPEND, DEMO_WAREHOUSE, Settings
+from identity_assets.settings import Settings, variable
+from identity_assets.settings.demo import DEMO_EXPORT, DEMO_LINK_PARAM, DEMO_SPEND, DEMO_WAREHOUSE
 
 _FOR_OWN_DATA = ("start_date", "crm")
 _SHAPING = (
@@ -49,7 +50,7 @@ def shell_line(command: str, settings: Settings) -> str:
             return command
     values = {"source": settings.source, "warehouse": settings.warehouse}
     values |= {n: getattr(settings, n) for n in _SHAPING if getattr(settings, n) != Settings.model_fields[n].default}
-    variables = {f"IDENTITY_{name.upper()}": _text(value) for name, value in values.items()}
+    variables = {variable(name): _text(value) for name, value in values.items()}
     variables |= {
         name: "" for name in ("IDENTITY_START_DATE", "IDENTITY_CRM", "IDENTITY_CURRENCY") if os.environ.get(name)
     }

@@ -14,7 +14,7 @@ from identity_assets.days import days_between
 from identity_assets.demo.schema import SCHEMA, param
 from identity_assets.demo.traffic import DIRECT, GATEWAYS, Traffic
 from identity_assets.demo.visits import LONGEST_JOURNEY, Visit, arriving_on, pick
-from identity_assets.settings import DEMO_LINK_PARAM
+from identity_assets.settings.demo import DEMO_LINK_PARAM
 
 TRUTH_PARAM = "true_user_id"
 PRODUCTS = {"trail-shoes": 129.0, "rain-jacket": 189.0, "daypack": 74.5, "wool-socks": 18.0, "headlamp": 42.9}

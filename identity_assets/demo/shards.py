@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from identity_assets.days import days_between
 from identity_assets.demo import events
 from identity_assets.errors import SettingError
-from identity_assets.settings import DEMO_MARKER
+from identity_assets.settings.demo import DEMO_MARKER
 
 DAYS = 60
 

@@ -45,7 +45,7 @@ class BigQueryExport(Export):
 
     def surveyed(self, shards: Sequence[Shard]) -> list[Shard]:
         with ThreadPoolExecutor(8) as pool:
-            tables = pool.map(self.engine.describe, [self._id(shard.name) for shard in shards])
+            tables = pool.map(self.engine.api.describe, [self._id(shard.name) for shard in shards])
         # GA4 deletes an intraday table once it has written the daily one.
         self._tables |= {table.table_id: _as_export(table) for table in tables if table}
         shards = [shard for shard in shards if shard.name in self._tables]
@@ -98,7 +98,7 @@ def _as_export(table: bigquery.Table) -> bigquery.Table:
 def open_table(place: BigQueryPath, warehouse: Warehouse) -> tuple[BigQuery, str, list[str]]:
     """The engine that reads a user's table, its quoted name, and its columns in lower case."""
     engine = warehouse.bigquery_engine(place)
-    table = engine.describe(f"{place.dataset_id}.{place.table}")
+    table = engine.api.describe(f"{place.dataset_id}.{place.table}")
     if not table:
         raise SettingError(f"There is no table {place}.")
     return engine, f"`{table.reference}`", _columns(table)

@@ -12,7 +12,8 @@ from identity_assets.export import duplicates, export_file
 from identity_assets.export.export_file import ExportFile, date_in_name, version
 from identity_assets.export.shards import Export, Shard
 from identity_assets.export.survey import survey
-from identity_assets.settings import DEMO_EXPORT, MAIN_PROPERTY, Settings, source_variable
+from identity_assets.settings import MAIN_PROPERTY, Settings, source_variable
+from identity_assets.settings.demo import DEMO_EXPORT
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.duckdb import DuckDB
 

@@ -15,7 +15,8 @@ from identity_assets.errors import IdentityError, SettingError, WriteConflictErr
 from identity_assets.privacy.clearing import clear_after_step
 from identity_assets.runtime.outcome import publish
 from identity_assets.runtime.step import Step
-from identity_assets.settings import DEMO_WAREHOUSE, OWN_WAREHOUSE, Settings
+from identity_assets.settings import Settings
+from identity_assets.settings.demo import DEMO_WAREHOUSE, OWN_WAREHOUSE
 from identity_assets.warehouse.connection import Warehouse, plain_errors
 from identity_assets.warehouse.sql import on_days
 

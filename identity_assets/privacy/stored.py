@@ -9,6 +9,7 @@ from identity_assets.assets.model import catalog_of
 from identity_assets.errors import SettingError
 from identity_assets.privacy.erasure import DECIDING_SETTINGS
 from identity_assets.runtime.step import Step
+from identity_assets.settings import variable
 from identity_assets.warehouse.connection import Warehouse
 
 
@@ -18,12 +19,12 @@ def raw_step(warehouse: Warehouse) -> Step:
     if RAW.name not in state.builds:
         raise SettingError(f"{settings.warehouse} has no events yet. Run `identity-assets run`.")
     catalog = catalog_of(MODELS, settings)
-    changed = {name for name, value in settings.hashes().items() if state.settings.get(name, value) != value}
+    changed = set(settings.changed_since(state.settings))
     without_crm = settings.model_copy(update={"crm": None}).hashes()["crm"]
     if settings.crm and state.settings.get("crm") != without_crm:
         changed.discard("crm")  # Every run reads it afresh, so another file is no different from a newer one.
     if not state.settings or changed & {*DECIDING_SETTINGS, "crm"} or (changed and catalog.redefined(state)):
-        names = ", ".join(f"IDENTITY_{name.upper()}" for name in sorted(changed))
+        names = ", ".join(map(variable, sorted(changed)))
         raise SettingError(
             f"The tables were built with other settings{names and f' ({names})'}. "
             "Use those, or run `identity-assets run` first."

@@ -29,6 +29,10 @@ class Node:
     def name(self) -> str:
         return self.table.name
 
+    def is_built_as_declared(self, state: State) -> bool:
+        """With today's settings and SQL."""
+        return self.name in state.builds and state.builds[self.name].fingerprint == self.fingerprint()
+
 
 class Catalog:
     def __init__(self, nodes: Iterable[Node], render: Render) -> None:
@@ -73,7 +77,7 @@ class Catalog:
     def redefined(self, state: State) -> list[str]:
         """The assets that were built with other settings or other SQL."""
         built = (node for node in self.nodes.values() if node.name in state.builds)
-        return list(dict.fromkeys(n.asset for n in built if state.builds[n.name].fingerprint != n.fingerprint()))
+        return list(dict.fromkeys(n.asset for n in built if not n.is_built_as_declared(state)))
 
     def stale(self, assets: Iterable[str], state: State) -> list[str]:
         """Those of the assets, and of all upstream of them, that a run would change."""
@@ -83,7 +87,7 @@ class Catalog:
             if (
                 not build
                 or any(name in found or state.builds[name].revision > build.revision for name in node.inputs)
-                or build.fingerprint != node.fingerprint()
+                or not node.is_built_as_declared(state)
             ):
                 found.append(node.name)
         return list(dict.fromkeys(self.nodes[name].asset for name in found))

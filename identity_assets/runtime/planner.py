@@ -27,7 +27,7 @@ class Planner:
         if (
             request.full_refresh
             or not (last and is_intact)
-            or last.fingerprint != node.fingerprint()
+            or not node.is_built_as_declared(state)
             or any(state.builds[name].logged_after > last.revision for name in node.inputs)
         ):
             return rebuild

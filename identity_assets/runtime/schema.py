@@ -58,7 +58,7 @@ def drop_unused_columns(engine: Engine, catalog: Catalog, node: Node, state: Sta
     """One that still has values stays: they are from shards that are gone, and cannot be read again."""
     for reader in catalog.followers(node.name):
         build = state.builds.get(reader.name)
-        if build and build.is_view and build.fingerprint != reader.fingerprint():
+        if build and build.is_view and not reader.is_built_as_declared(state):
             return  # The stored view may still name the column.
     table, name = node.table, engine.name(node.name)
     where = on_days(state.days, table.partition_by) if table.partition_by else "TRUE"

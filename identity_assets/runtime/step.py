@@ -16,6 +16,7 @@ from identity_assets.runtime.examination import Examination, examine, published_
 from identity_assets.runtime.kinds import ByDay, View
 from identity_assets.runtime.planner import Planner
 from identity_assets.runtime.state import Build, Change, State
+from identity_assets.settings import variable
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.sql import union
 
@@ -160,23 +161,18 @@ class Step:
         self.record(node, written, keys)
         return written
 
-    def _retire(self, parts: Iterable[Node], incomplete: Sequence[Node]) -> list[Node]:
+    def _retire(self, parts: Sequence[Node], incomplete: Sequence[Node]) -> list[Node]:
         """The tables to be replaced. Those that change before the transaction are marked stale first."""
-
-        def is_current(node: Node) -> bool:
-            build = self.state.builds.get(node.name)
-            return bool(build and build.fingerprint == node.fingerprint())
-
-        due = (node for node in parts if self.request.full_refresh or node in incomplete or not is_current(node))
+        current = [node for node in parts if node.is_built_as_declared(self.state)]
+        due = (node for node in parts if self.request.full_refresh or node in incomplete or node not in current)
         replaced = [node for node in due if schema.must_be_replaced(self.engine, node)]
         # If this step failed, a dropped table that it had created again would pass for a full one.
-        damaged = [node for node in incomplete if is_current(node)]
+        damaged = [node for node in incomplete if node in current]
         if retired := damaged + ([] if self.engine.has_transactional_ddl else replaced):
             for node in retired:
                 build = self.state.builds.setdefault(node.name, Build(revision=0, logged_after=0, fingerprint=""))
                 build.fingerprint = ""
-            state.advance(self.engine, self.state)
-            self._began_after = self.state.revision
+            self._commit_early()
         return replaced
 
     def _begin(self, new: Sequence[Node]) -> None:
@@ -192,10 +188,13 @@ class Step:
             self.state.begun += unclaimed
             for table in left_over:
                 self.engine.delete(table, "TRUE")
-            state.advance(self.engine, self.state)
-            self._began_after = self.state.revision
+            self._commit_early()
         for node in new:
             self.engine.fill(node.table)
+
+    def _commit_early(self) -> None:
+        state.advance(self.engine, self.state)
+        self._began_after = self.state.revision
 
     def _require_current_inputs(self) -> None:
         if stale := self.catalog.stale(self.catalog.upstream_assets(self.node.name), self.state):
@@ -212,14 +211,14 @@ class Step:
             raise
 
     def _say_which_settings_changed(self) -> None:
-        before, now = self.state.settings, self.warehouse.settings.hashes()
-        changed = [f"IDENTITY_{name.upper()}" for name in now if before.get(name, now[name]) != now[name]]
+        settings = self.warehouse.settings
+        changed = [variable(name) for name in settings.changed_since(self.state.settings)]
         if changed and (redefined := self.catalog.redefined(self.state)):
             self.warehouse.say(
                 f"Changed since the last run: {', '.join(changed)}. "
                 f"History is derived again for {', '.join(redefined)} and what is downstream."
             )
-        self.state.settings = now
+        self.state.settings = settings.hashes()
 
     def _require_no_other_writer(self) -> None:
         if state.read(self.engine).revision != self._began_after:

@@ -1,29 +1,18 @@
 """The BigQuery back end. Rows are staged in scratch tables, and one script publishes them."""
 
-import json
-import threading
 import uuid
-from base64 import b64decode
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import chain
 from tempfile import TemporaryFile
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from google.api_core.exceptions import Conflict, NotFound
-from google.cloud import bigquery
-from google.cloud.bigquery import Client
-from google.cloud.bigquery.table import RowIterator
-from google.cloud.bigquery_storage import BigQueryReadClient
-from google.oauth2.service_account import Credentials
 
-from identity_assets.errors import SettingError, WriteConflictError
-from identity_assets.settings import BigQueryPath, Settings
-from identity_assets.warehouse.bigquery_errors import explained, with_backoff
+from identity_assets.errors import SettingError
+from identity_assets.settings import BigQueryPath
+from identity_assets.warehouse.bigquery_api import Api
+from identity_assets.warehouse.bigquery_errors import explained
 from identity_assets.warehouse.engine import Engine, Row
 from identity_assets.warehouse.sql import Value, union
 from identity_assets.warehouse.table import Table
@@ -55,33 +44,19 @@ class BigQuery(Engine):
     bills_by_partition = True
     has_transactional_ddl = False
 
-    def __init__(self, client: bigquery.Client, place: BigQueryPath, settings: Settings) -> None:
-        self.client = client
-        self.bytes_billed = 0
-        self._billing = threading.Lock()  # Several exports are listed at once.
+    def __init__(self, api: Api, place: BigQueryPath) -> None:
+        self.api = api
         self._place = place
-        self._max_bytes_billed = int(settings.max_bytes_billed)
-        self._location = self._locate(place)
         self._statements: list[str] = []
         self._pending: dict[str, _Pending] = {}
         self._views: dict[str, str] = {}
         self._drafts: dict[str, str] = {}  # For each table being filled, the scratch table that will be copied to it.
         self._scratch_ids: list[str] = []
 
-    def _locate(self, place: BigQueryPath) -> str:
-        with explained():
-            try:
-                return str(self.client.get_dataset(place.dataset_id).location)
-            except NotFound:
-                raise SettingError(
-                    f"BigQuery has no dataset {place.dataset_id}. Check its name. If it is the warehouse, create it "
-                    f"in the export's location: bq mk --location=LOCATION {place.project}:{place.dataset}"
-                ) from None
-
     def require_same_location(self, other: BigQueryPath) -> None:
-        if (location := self._locate(other)).lower() != self._location.lower():
+        if (location := self.api.locate(other)).lower() != self.api.location.lower():
             raise SettingError(
-                f"{other} is in {location} and {self._place} is in {self._location}, but a query cannot span "
+                f"{other} is in {location} and {self._place} is in {self.api.location}, but a query cannot span "
                 f"locations. Point IDENTITY_WAREHOUSE at a dataset in {location}."
             )
 
@@ -100,17 +75,12 @@ class BigQuery(Engine):
         kept = f"(SELECT {pending.table.column_list} FROM {self.name(table)} WHERE {others})"
         return union([pending.table.nothing if pending.is_emptied else kept, *pending.added])
 
-    def describe(self, table_id: str) -> bigquery.Table | None:
-        with explained(), suppress(NotFound):
-            return self.client.get_table(table_id)
-        return None
-
     def columns(self, table: str) -> list[str]:
-        found = self.describe(self._id(table))
+        found = self.api.describe(self._id(table))
         return [column.name for column in found.schema] if found else []
 
     def can_hold(self, table: Table) -> bool:
-        found = self.describe(self._id(table.name))
+        found = self.api.describe(self._id(table.name))
         assert found
         stored = {
             column.name: ("ARRAY<" if column.mode == "REPEATED" else "")
@@ -122,35 +92,14 @@ class BigQuery(Engine):
         )
 
     def count(self, table: str) -> int:
-        with explained():
-            rows = self.client.list_rows(self._id(table), max_results=1)
-            list(rows)
-        return rows.total_rows or 0
+        return self.api.count(self._id(table))
 
     def read(self, table: str) -> list[Row]:
-        # Listing rows is free; a query costs at least 10 MiB.
-        with explained():
-            return [dict(row) for row in self.client.list_rows(self._id(table))]
-
-    @property
-    def _labels(self) -> dict[str, str]:
-        return {"app": "identity-assets", "asset": self.label.lower()[:63]}
-
-    @explained()
-    @with_backoff
-    def _run(self, sql: str) -> RowIterator:
-        config = bigquery.QueryJobConfig(labels=self._labels, maximum_bytes_billed=self._max_bytes_billed)
-        job = self.client.query(sql, config, location=self._location, job_retry=None)
-        try:
-            rows: RowIterator = job.result()
-        finally:
-            with self._billing:
-                self.bytes_billed += job.total_bytes_billed or 0
-        return rows
+        return self.api.read(self._id(table))
 
     def query(self, select: str) -> list[Row]:
         with explained():
-            return [dict(row) for row in self._run(select)]
+            return [dict(row) for row in self.api.run(select, self.label)]
 
     def query_all(self, selects: Sequence[str]) -> list[list[Row]]:
         # One statement, because each takes seconds.
@@ -158,20 +107,7 @@ class BigQuery(Engine):
         return [rows or [] for rows in self.query(f"SELECT {', '.join(columns)}")[0].values()] if selects else []
 
     def arrow(self, select: str) -> pa.RecordBatchReader:
-        rows = self._run(select)
-        if not rows.total_rows:
-            with explained():
-                return rows.to_arrow(create_bqstorage_client=False).to_reader()
-
-        def download() -> Iterator[pa.RecordBatch]:
-            with explained():
-                # The client has no public way to give its credentials.
-                reader = BigQueryReadClient(credentials=self.client._credentials)
-                yield from rows.to_arrow_iterable(bqstorage_client=reader)
-
-        batches = download()
-        first = next(batches)
-        return pa.RecordBatchReader.from_batches(first.schema, chain([first], batches))
+        return self.api.download(self.api.run(select, self.label))
 
     def create(self, table: Table) -> None:
         self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions}){_layout(table)}")
@@ -180,42 +116,23 @@ class BigQuery(Engine):
         self._pending[table.name] = _Pending(table, is_recreated=True)
 
     def fill(self, table: Table) -> None:
-        # A copy is free, where INSERT would pay to read every staged row. It needs the very same schema and layout.
-        stored, (table_id, expiry) = self.describe(self._id(table.name)), self._new_scratch()
+        # A copy is free, where INSERT would pay to read every staged row.
+        stored, (table_id, expiry) = self.api.describe(self._id(table.name)), self._new_scratch()
         assert stored
-        draft = bigquery.Table(table_id, stored.schema)
-        draft.time_partitioning, draft.clustering_fields = stored.time_partitioning, stored.clustering_fields
-        draft.expires = expiry
-        with explained():
-            self.client.create_table(draft, exists_ok=True)
+        self.api.create_like(stored, table_id, expiry)
         self._drafts[table.name] = table_id
-
-    @explained()
-    @with_backoff
-    def _copy(self, draft: str, table_id: str) -> None:
-        config = bigquery.CopyJobConfig(write_disposition="WRITE_EMPTY", labels=self._labels)
-        try:
-            self.client.copy_table(draft, table_id, location=self._location, job_config=config).result()
-        except Conflict:
-            raise WriteConflictError from None
-        self._set_expiry(table_id, None)  # It must not inherit the draft's.
-
-    def _set_expiry(self, table_id: str, expiry: datetime | None) -> None:
-        table = bigquery.Table(table_id)
-        table.expires = expiry
-        self.client.update_table(table, ["expires"])
 
     def define_view(self, name: str, select: str) -> None:
         self._views[name] = select
 
     def _replace_object(self, name: str, kind: str, definition: str) -> None:
-        stored = self.describe(self._id(name))
+        stored = self.api.describe(self._id(name))
         if stored and stored.table_type != kind:
             self.define(f"DROP {stored.table_type} {self.name(name)}")
         self.define(f"CREATE OR REPLACE {kind} {self.name(name)}{definition}")
 
     def define(self, ddl: str) -> None:
-        self._run(ddl)
+        self.api.run(ddl, self.label)
 
     def _new_scratch(self) -> tuple[str, datetime]:
         self._scratch_ids.append(self._id(f"_scratch_{uuid.uuid4().hex}"))
@@ -223,7 +140,7 @@ class BigQuery(Engine):
 
     def scratch(self, select: str) -> str:
         table_id, expiry = self._new_scratch()
-        self._run(
+        self.define(
             f"CREATE OR REPLACE TABLE `{table_id}` OPTIONS (expiration_timestamp = TIMESTAMP '{expiry}') AS\n{select}"
         )
         return f"`{table_id}`"
@@ -238,20 +155,8 @@ class BigQuery(Engine):
             with pq.ParquetWriter(file, rows.schema) as writer:
                 for batch in rows:
                     writer.write_batch(batch)
-            self._load(file, table_id, expiry)
+            self.api.load(file, table_id, expiry, self.label)
         return f"`{table_id}`"
-
-    @explained()
-    @with_backoff
-    def _load(self, file: IO[bytes], table_id: str, expiry: datetime) -> None:
-        config = bigquery.LoadJobConfig(
-            source_format="PARQUET", write_disposition="WRITE_TRUNCATE", labels=self._labels
-        )
-        config.parquet_options = bigquery.ParquetOptions.from_api_repr({"enableListInference": True})
-        self.client.load_table_from_file(
-            file, table_id, rewind=True, location=self._location, job_config=config
-        ).result()
-        self._set_expiry(table_id, expiry)
 
     def gather(self, relations: Sequence[str], tables_each: int) -> str:
         size = min(_MAX_GATHERED_QUERIES, max(1, self.days_per_statement // tables_each))
@@ -272,7 +177,7 @@ class BigQuery(Engine):
 
     def delete(self, table: Table, where: str) -> None:
         if table.name in self._drafts:
-            self._run(f"DELETE FROM {self.ref(table.name)} WHERE {where}")
+            self.define(f"DELETE FROM {self.ref(table.name)} WHERE {where}")
             return
         pending = self._pending.setdefault(table.name, _Pending(table))
         if where == "TRUE" and pending.added and not pending.is_recreated:
@@ -296,7 +201,7 @@ class BigQuery(Engine):
         if table.name in self._drafts:
             # One job, so that sending it again adds no row twice.
             draft = self.ref(table.name)
-            self._run(
+            self.define(
                 f"DELETE FROM {draft} WHERE {where};\nINSERT INTO {draft} ({table.column_list}) SELECT * FROM {rows}"
             )
             return
@@ -320,9 +225,9 @@ class BigQuery(Engine):
             if pending.is_recreated:
                 self._replace_object(name, "TABLE", f"{_layout(pending.table)} AS SELECT * FROM {self.ref(name)}")
         for name, draft in self._drafts.items():
-            self._copy(draft, self._id(name))
+            self.api.copy(draft, self._id(name), self.label)
         statements = [*first, *self._statements]
-        self._run(";\n".join(["BEGIN TRANSACTION", *statements, "COMMIT TRANSACTION"]))
+        self.define(";\n".join(["BEGIN TRANSACTION", *statements, "COMMIT TRANSACTION"]))
         self.rollback()
 
     def rollback(self) -> None:
@@ -330,22 +235,10 @@ class BigQuery(Engine):
         self._pending.clear()
         self._views.clear()
         self._drafts.clear()
-        with explained():
-            while self._scratch_ids:
-                self.client.delete_table(self._scratch_ids.pop(), not_found_ok=True)
+        while self._scratch_ids:
+            self.api.drop(self._scratch_ids.pop())
 
 
 def _layout(table: Table) -> str:
     partitions = f" PARTITION BY {table.partition_by}" if table.partition_by else ""
     return partitions + (f" CLUSTER BY {', '.join(table.cluster_by)}" if table.cluster_by else "")
-
-
-def connect(project: str, settings: Settings) -> AbstractContextManager[bigquery.Client]:
-    """A configured key goes to this client alone, never into the environment, which other runs share."""
-    credentials = None
-    if key := settings.gcp_credentials:
-        try:
-            credentials = Credentials.from_service_account_info(json.loads(b64decode(key.get_secret_value())))
-        except (ValueError, AttributeError):
-            raise SettingError("IDENTITY_GCP_CREDENTIALS must be a service account's JSON key, in base64.") from None
-    return closing(Client(settings.gcp_project or project, credentials))

@@ -9,7 +9,8 @@ import duckdb
 
 from identity_assets.errors import IdentityError, SettingError
 from identity_assets.settings import BigQueryPath, Settings
-from identity_assets.warehouse import duckdb as local
+from identity_assets.warehouse import duckdb_file
+from identity_assets.warehouse.duckdb import DuckDB
 from identity_assets.warehouse.engine import Engine
 
 if TYPE_CHECKING:
@@ -70,15 +71,15 @@ class Warehouse:
         if not (self.may_create or place.exists()):
             raise self.missing
         return self._file.enter_context(
-            local.connect(place, self.settings, self.say, self._duckdb_config, write=self.may_write)
+            duckdb_file.connect(place, self.settings, self.say, self._duckdb_config, write=self.may_write)
         )
 
     @cached_property
-    def file_engine(self) -> local.DuckDB:
+    def file_engine(self) -> DuckDB:
         """Where local files are read."""
-        if isinstance(self.engine, local.DuckDB):
+        if isinstance(self.engine, DuckDB):
             return self.engine
-        return self._stack.enter_context(local.in_memory(self.settings))
+        return self._stack.enter_context(duckdb_file.in_memory(self.settings))
 
     def bigquery_engine(self, place: BigQueryPath) -> "BigQuery":
         """Where a BigQuery dataset is read."""
@@ -90,22 +91,22 @@ class Warehouse:
 
     def _connect(self, place: BigQueryPath) -> "BigQuery":
         # Imported here so that DuckDB users do not wait for Google's libraries.
-        from identity_assets.warehouse import bigquery, bigquery_errors
+        from identity_assets.warehouse import bigquery, bigquery_api, bigquery_errors
 
         if place not in self._remotes:
-            client = next((engine.client for engine in self._remotes.values()), None)
+            client = next((engine.api.client for engine in self._remotes.values()), None)
             if not client:
                 with bigquery_errors.explained():
-                    opening = self._open_client or partial(bigquery.connect, place.project, self.settings)
+                    opening = self._open_client or partial(bigquery_api.connect, place.project, self.settings)
                     client = self._stack.enter_context(opening())
-            self._remotes[place] = bigquery.BigQuery(client, place, self.settings)
+            self._remotes[place] = bigquery.BigQuery(bigquery_api.Api(client, place, self.settings), place)
             self._stack.callback(self._remotes[place].rollback)
         return self._remotes[place]
 
     @property
     def bytes_billed(self) -> int | None:
         """None unless BigQuery was used."""
-        return sum(e.bytes_billed for e in self._remotes.values()) if self._remotes else None
+        return sum(e.api.bytes_billed for e in self._remotes.values()) if self._remotes else None
 
 
 @contextmanager

@@ -10,7 +10,8 @@ import duckdb
 
 from identity_assets.errors import IdentityError, LockedError
 from identity_assets.settings import Settings
-from identity_assets.warehouse.duckdb import DuckDB, _wait_for, identifier, quote
+from identity_assets.warehouse.duckdb import DuckDB, identifier, quote
+from identity_assets.warehouse.duckdb_file import wait_for_lock
 
 
 def rewrite(path: Path, settings: Settings, say: Callable[[str], None]) -> None:
@@ -20,7 +21,7 @@ def rewrite(path: Path, settings: Settings, say: Callable[[str], None]) -> None:
     copy = folder / file.name
     try:
         # The copy is locked until the original is closed, since closing deletes the write-ahead log of that name.
-        with ExitStack() as last, _wait_for(str(file), settings.lock_wait_seconds, say, True) as original:
+        with ExitStack() as last, wait_for_lock(str(file), settings.lock_wait_seconds, say, True) as original:
             engine = DuckDB(original, settings)
             if engine.run("FROM duckdb_connection_count()").fetchall() != [(1,)]:
                 raise LockedError(f"{path} is open elsewhere in this process, which would go on using the old file.")

@@ -94,7 +94,7 @@ def start(folder):
     with pytest.MonkeyPatch.context() as patch:
         real_project = os.environ.get("BIGQUERY_TEST_PROJECT")
         with nullcontext(Service(real_project)) if real_project else _emulator(folder, patch) as service:
-            patch.setattr("identity_assets.warehouse.bigquery.Client", lambda *_: service.client())
+            patch.setattr("identity_assets.warehouse.bigquery_api.Client", lambda *_: service.client())
             yield service
 
 
@@ -105,7 +105,7 @@ def _emulator(folder, patch):
     service = Service("test-project", grpc_port, credentials=AnonymousCredentials(), client_options=address)
     patch.setenv("NO_GCE_CHECK", "true")
     patch.setattr("google.auth.default", lambda *_, **__: pytest.fail("A client looked for default credentials"))
-    patch.setattr("identity_assets.warehouse.bigquery.BigQueryReadClient", service.storage_client)
+    patch.setattr("identity_assets.warehouse.bigquery_api.BigQueryReadClient", service.storage_client)
     command = [EMULATOR_PYTHON, "-P", Path(__file__).with_name("emulator_main.py"), "--data-dir", folder]
     with serving([*command, "--port", str(port), "--grpc-port", str(grpc_port)], port, folder / "emulator.log"):
         yield service

@@ -36,7 +36,7 @@ def test_a_key_reaches_its_own_client_and_never_the_environment(service, tmp_pat
             seen.append("own way")
             return nullcontext(service.client())
 
-    monkeypatch.setattr("identity_assets.warehouse.bigquery.Client", client)
+    monkeypatch.setattr("identity_assets.warehouse.bigquery_api.Client", client)
     monkeypatch.setenv("HOST_KEY", new_key("theirs"))
     before = dict(os.environ)
     for resource in (None, BigQueryResource(project="payer", gcp_credentials=dg.EnvVar("HOST_KEY")), OwnWay()):

@@ -47,7 +47,7 @@ def test_missing_credentials(remote, monkeypatch):
     def client(*_):
         raise DefaultCredentialsError("Your default credentials were not found.")
 
-    monkeypatch.setattr("identity_assets.warehouse.bigquery.Client", client)
+    monkeypatch.setattr("identity_assets.warehouse.bigquery_api.Client", client)
     status, message = refusal(remote)
     assert status == 2
     assert "gcloud auth application-default login" in message

@@ -7,6 +7,7 @@ import pytest
 from identity_assets.errors import IdentityError, WriteConflictError
 from identity_assets.runtime.context import Request
 from identity_assets.warehouse.bigquery import BigQuery
+from identity_assets.warehouse.bigquery_api import Api
 from identity_assets_tests.bigquery.client import VettedClient
 from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.faults import CrashError
@@ -44,16 +45,16 @@ def test_the_rows_are_not_read_again_and_never_expire(remote, service):
 
 
 def test_a_crash_at_each_stage_leaves_nothing_that_the_next_run_keeps(remote, monkeypatch):
-    for method in ("create", "fill", "replace", "_copy", "_copy"):
+    for stage in [(BigQuery, "create"), (BigQuery, "fill"), (BigQuery, "replace"), (Api, "copy"), (Api, "copy")]:
         with monkeypatch.context() as patch:
-            crash_after(patch, BigQuery, method)
+            crash_after(patch, *stage)
             with pytest.raises(CrashError):
                 remote.build(models=RAW)
     remote.remove_shard("events_20260102")
     remote.build(models=RAW)
     # The mapping's step copies several tables, and stops after the first.
     with monkeypatch.context() as patch:
-        crash_after(patch, BigQuery, "_copy")
+        crash_after(patch, Api, "copy")
         with pytest.raises(CrashError):
             remote.build(models=CORE[1:2])
     remote.build(models=CORE[1:2])
@@ -63,14 +64,14 @@ def test_a_crash_at_each_stage_leaves_nothing_that_the_next_run_keeps(remote, mo
 
 
 def test_a_batch_that_is_sent_twice_is_stored_once(remote, monkeypatch):
-    run = BigQuery._run
+    run = Api.run
 
-    def repeating(engine, sql):
+    def repeating(api, sql, label):
         if sql.startswith("DELETE"):
-            run(engine, sql)
-        return run(engine, sql)
+            run(api, sql, label)
+        return run(api, sql, label)
 
-    monkeypatch.setattr(BigQuery, "_run", repeating)
+    monkeypatch.setattr(Api, "run", repeating)
     remote.build(models=RAW)
     assert remote.rows("raw_ga4_events", "user_pseudo_id") == ["d1", "d2"]
 

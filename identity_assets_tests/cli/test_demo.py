@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from identity_assets.cli import cli
 from identity_assets.demo import events, shards
 from identity_assets.demo.environment import demo_settings, shell_line
-from identity_assets.settings import DEMO_EXPORT, DEMO_LINK_PARAM, DEMO_WAREHOUSE
+from identity_assets.settings.demo import DEMO_EXPORT, DEMO_LINK_PARAM, DEMO_WAREHOUSE
 from identity_assets_tests.support.events import Event
 
 UTC = ZoneInfo("UTC")

@@ -2,7 +2,7 @@ import dagster as dg
 import pytest
 
 from identity_assets.assets import MODELS
-from identity_assets.settings import DEMO_MARKER
+from identity_assets.settings.demo import DEMO_MARKER
 from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 

@@ -7,7 +7,7 @@ from sqlglot import UnsupportedError
 
 from identity_assets.settings import Settings
 from identity_assets.warehouse.dialect import to_duckdb
-from identity_assets.warehouse.duckdb import in_memory
+from identity_assets.warehouse.duckdb_file import in_memory
 from identity_assets.warehouse.sql import literal
 
 PAIRS = "[STRUCT('a' AS key, 1 AS value), STRUCT('b' AS key, 3 AS value), STRUCT('b' AS key, 2 AS value)]"

@@ -6,7 +6,7 @@ from identity_assets.assets.checks import no_rows
 from identity_assets.assets.core import export_checks, kept_user_ids
 from identity_assets.assets.core.events import RAW, carried, with_params
 from identity_assets.assets.model import Model
-from identity_assets.errors import SettingError
+from identity_assets.demo.guard import keep_demo_data_apart
 from identity_assets.export import schema
 from identity_assets.export.choice import choose
 from identity_assets.export.inventory import Inventory, take_inventory
@@ -16,7 +16,7 @@ from identity_assets.privacy import tables as privacy
 from identity_assets.privacy.screen import screen
 from identity_assets.runtime.context import Context, Render, Written
 from identity_assets.runtime.kinds import Load
-from identity_assets.settings import DEMO_MARKER, MAIN_PROPERTY, OWN_WAREHOUSE, Settings
+from identity_assets.settings import MAIN_PROPERTY, Settings
 from identity_assets.warehouse.sql import union
 
 SQL = Path(__file__).with_suffix(".sql")
@@ -35,7 +35,7 @@ def _load(context: Context) -> Written:
         owed.update(found.read_again)
         return found.arrivals
 
-    _keep_demo_data_apart(context)
+    keep_demo_data_apart(context)
     inventory = take_inventory(context.warehouse, reuse=True, may_be_gone=not context.state.has(RAW.name))
     reloads = choose(inventory, request.days, reread=context.plan.is_rebuild, accept_fewer=request.accept_fewer)
     loader = Loader(context.warehouse, context.table, inventory, flatten, screened)
@@ -57,19 +57,6 @@ def _load(context: Context) -> Written:
 
 def _select(render: Render, settings: Settings, export: str = "export", name: str = MAIN_PROPERTY) -> str:
     return render(SQL, export=export, property=name, params=schema.PARAMS, carried=carried(settings))
-
-
-def _keep_demo_data_apart(context: Context) -> None:
-    warehouse = context.settings.warehouse
-    folders = [f for s in context.settings.sources.values() if isinstance(s, Path) for f in (s, s.parent)]
-    is_demo = any((folder / DEMO_MARKER).exists() for folder in folders)
-    was_demo = context.state.notes.setdefault("is_demo", str(is_demo))
-    if was_demo != str(is_demo) or (is_demo and warehouse == OWN_WAREHOUSE):
-        raise SettingError(
-            f"{warehouse} is for your own events, so the demo's stay out. Set IDENTITY_SOURCE to your export."
-            if is_demo
-            else f"{warehouse} holds the demo's events. Set IDENTITY_WAREHOUSE to another place for your own."
-        )
 
 
 def _say_what_is_passed_over(context: Context, inventory: Inventory, written: Sequence[date]) -> None:

@@ -60,14 +60,12 @@
   {%- endif -%}
 {%- endmacro %}
 
-{% set has_money %}({{ kinds.is_purchase() }} OR {{ kinds.is_refund() }}){% endset %}
-
 WITH events AS (
   SELECT
     *
     {%- for name in params %},
     {%- if name in ('currency', 'value') and name not in settings.carried_params %}
-    IF({{ has_money }}, {{ param(name) }}, NULL) AS p_{{ name }}
+    IF({{ kinds.has_money }}, {{ param(name) }}, NULL) AS p_{{ name }}
     {%- else %}
     {{ param(name) }} AS p_{{ name }}
     {%- endif %}
@@ -85,7 +83,7 @@ valued AS (
   SELECT
     *,
     IF(
-      {{ has_money }},
+      {{ kinds.has_money }},
       COALESCE(p_value.double_value, p_value.float_value, p_value.int_value, SAFE_CAST(p_value.string_value AS FLOAT64)),
       NULL
     ) AS sent_value
@@ -128,7 +126,7 @@ SELECT
   {{ finite('sent_value') }} / IF(
     event_name NOT IN ('purchase', 'refund') AND ABS(sent_value) / 200000 > NULLIF(ABS(event_value_in_usd), 0), 1000000, 1
   ) AS event_value,
-  IF({{ 'TRUE' if 'event_value_in_usd' in settings.export_columns else has_money }}, {{ finite('event_value_in_usd') }}, NULL) AS event_value_in_usd,
+  IF({{ 'TRUE' if 'event_value_in_usd' in settings.export_columns else kinds.has_money }}, {{ finite('event_value_in_usd') }}, NULL) AS event_value_in_usd,
   {{ finite('ecommerce_refund_value') }} AS refund_value,
   {{ finite('ecommerce_refund_value_in_usd') }} AS refund_value_in_usd,
   NULLIF(LOWER({{ text('p_ignore_referrer') }}) IN ('1', 'true'), FALSE) AS is_referrer_ignored,

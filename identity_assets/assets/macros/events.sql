@@ -9,3 +9,5 @@
 {% macro is_refund(name='event_name') -%}
   {{ name }} IN ('refund', 'app_store_refund')
 {%- endmacro %}
+
+{% set has_money %}({{ is_purchase() }} OR {{ is_refund() }}){% endset %}

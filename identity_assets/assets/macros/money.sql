@@ -2,8 +2,6 @@
 {% import 'macros/events.sql' as kinds %}
 {% import 'macros/facts.sql' as facts with context %}
 
-{% set has_money %}({{ kinds.is_purchase() }} OR {{ kinds.is_refund() }}){% endset %}
-
 {# The export writes 0 for an amount that it does not have. #}
 {% macro _value(unit) -%}
   CASE
@@ -13,7 +11,7 @@
   END
 {%- endmacro %}
 
-{# All that tells such raw events apart, and NULL on any other. It needs `has_money` as the column `_has_money`. #}
+{# All that tells such raw events apart, and NULL on any other. It needs `kinds.has_money` as the column `_has_money`. #}
 {% set detail_columns = 'money_event, transaction_id, moment, currency, local_value, usd_value' %}
 {% macro details() -%}
   IF(_has_money, event_name, NULL) AS money_event,

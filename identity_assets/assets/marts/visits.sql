@@ -1,5 +1,6 @@
 -- A day's events of one device and session fold into one row, unless they differ in something that a mart asks about.
 -- So each purchase and refund has a row of its own.
+{% import 'macros/events.sql' as kinds %}
 {% import 'macros/facts.sql' as facts with context %}
 {% import 'macros/identity.sql' as identity with context %}
 {% import 'macros/ids.sql' as ids with context %}
@@ -30,7 +31,7 @@ WITH events AS (
     -- A visit is cut where a shared device changes hands, so that all of it has one owner.
     COALESCE(_long.until, _short.until) AS stretch
     {%- endif %}
-  FROM (SELECT *, {{ money.has_money }} AS _has_money FROM {{ ref('raw_ga4_events') }} WHERE {{ scope }}) AS _events
+  FROM (SELECT *, {{ kinds.has_money }} AS _has_money FROM {{ ref('raw_ga4_events') }} WHERE {{ scope }}) AS _events
   {{ identity.join_stretches() if is_time_bounded }}
 ),
 
