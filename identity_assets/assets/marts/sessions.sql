@@ -5,7 +5,11 @@
 {% import 'macros/traffic.sql' as traffic with context %}
 {% from 'macros/channel.sql' import channel with context %}
 
-WITH totals AS (
+WITH placed AS (
+  SELECT *, {{ facts.place('session_id') }} AS place FROM {{ identity.visits(scope) }} WHERE session_id IS NOT NULL
+),
+
+totals AS (
   SELECT
     session_id,
     resolved_user_id,
@@ -23,9 +27,8 @@ WITH totals AS (
     {{ facts.first_known(column) }} AS {{ column }},
     {%- endfor %}
     {{ traffic.best_touch() }},
-    {{ facts.first_row(traffic.record, 'ga4_source IS NULL, ' ~ facts.event_order ~ ', ' ~ traffic.record) }} AS ga4
-  FROM {{ identity.visits(scope) }}
-  WHERE session_id IS NOT NULL
+    {{ facts.first_row(traffic.record, 'ga4_source IS NULL, place, ' ~ traffic.record) }} AS ga4
+  FROM placed
   GROUP BY session_id, resolved_user_id, property
 ),
 
