@@ -9,7 +9,7 @@ READY := .venv/.ready
 export DAGSTER_DISABLE_TELEMETRY := 1
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo dev test test-bigquery test-browser test-host test-package lint docs bench bench-rest bench-bigquery
+.PHONY: install demo dev test test-bigquery test-browser test-host test-package lint docs bench bench-rest bench-scale bench-bigquery
 
 install: $(READY)
 
@@ -55,7 +55,10 @@ docs: $(READY)
 	python -m identity_assets_tests.docs.tables > docs/tables.md
 
 bench-rest: $(READY)
-	python -m identity_assets_tests.benchmarks.the_rest
+	python -m identity_assets_tests.benchmarks.the_rest $(ARGS)
+
+bench-scale: $(READY)
+	python -m identity_assets_tests.benchmarks.at_scale
 
 bench-bigquery: $(READY) .venv-emulator/.ready
 	python -m identity_assets_tests.benchmarks.bill $(ARGS)

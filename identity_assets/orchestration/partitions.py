@@ -17,11 +17,11 @@ def caught_up(step: Step, names: Names, context: dg.AssetExecutionContext) -> se
     assert partitions
     days = partitions.get_partition_keys()
 
-    def having(table: str, status: Status | None) -> set[date]:
+    def having(table: str, *statuses: Status | None) -> set[date]:
         found = context.instance.get_status_by_partition(names.key(table), days, partitions) or {}
-        return {date.fromisoformat(day) for day in days if found.get(day) == status}
+        return {date.fromisoformat(day) for day in days if found.get(day) in statuses}
 
-    missing = having(step.node.name, None)
     if step.node.name == RAW.name:
-        return missing.intersection(step.state.days)
-    return (missing | having(step.node.name, Status.FAILED)) & having(RAW.name, Status.MATERIALIZED)
+        return having(RAW.name, None).intersection(step.state.days)
+    behind = having(step.node.name, None, Status.FAILED)
+    return behind and behind & having(RAW.name, Status.MATERIALIZED)  # Each question takes a twentieth of a second.

@@ -1,99 +1,118 @@
-"""Times everything else that users call, once each, on the demo and on 9M events. `make bench-rest` runs it."""
+"""Times everything else that users call, once each, on the demo and on a large export. `make bench-rest` runs it."""
 
+import json
 import shutil
 import sys
 from datetime import timedelta
 from functools import partial
 
+import click
 import duckdb
+from tabulate import tabulate
 
+from identity_assets_tests.benchmarks import shapes
 from identity_assets_tests.benchmarks.rig import OURS, Rig, aside
 
-_FLAT = """event_date, event_timestamp, event_name, user_pseudo_id, user_id, device.category AS device_category,
-    event_params[3].value.int_value AS ga_session_id, event_params[4].value.string_value AS page_location"""
-# Each is the export's last million events, with the options to save them by.
-_RESHAPED = {
-    "Parquet": ("*", "FORMAT parquet"),
-    "JSON lines": ("*", "FORMAT json"),
-    "flat CSV": (_FLAT, "FORMAT csv"),
-    "one day": ("* REPLACE ('20260101' AS event_date)", "FORMAT parquet"),
-    "one device with two users": (
-        "* REPLACE ('kiosk' AS user_pseudo_id, 'u' || hash(user_id) % 2 || user_id[:0] AS user_id)",
-        "FORMAT parquet",
-    ),
-}
+DAGSTER = [sys.executable, "-m", "dagster"]
 
 
-def reshape(files, columns, options, target):
-    with duckdb.connect(config={"preserve_insertion_order": False}) as connection:
-        connection.execute("SET enable_progress_bar = false")
-        connection.execute(
-            f"COPY (SELECT {columns} FROM read_parquet({list(map(str, files))})) TO '{target}' ({options})"
-        )
+def fresh(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
 
 
-def first_value(warehouse, select):
+def users(warehouse):
+    """Those with the most devices first."""
     with duckdb.connect(warehouse, read_only=True) as connection:
-        return connection.execute(select).fetchone()[0]
+        select = "SELECT resolved_user_id FROM identity_mapping GROUP BY ALL ORDER BY count(*) DESC, 1 LIMIT 501"
+        return [user for (user,) in connection.execute(select).fetchall()]
 
 
-def show(name, timing):
-    print(f"{name:56}{timing}", flush=True)
-
-
-def commands(size, ours, warehouse):
-    user = aside(first_value, warehouse, "SELECT mode(resolved_user_id) FROM identity_mapping")
-    links = {"link_params": "email_sha256,transaction_id"}
-    for name, call in {
-        "check": partial(ours, "check"),
-        "explain": partial(ours, "explain", user),
-        "audit": partial(ours, "audit"),
-        "report": partial(ours, "report"),
-        "run, with nothing new": partial(ours, "run"),
-        "run, after changing to time_bounded": partial(ours, "run", strategy="time_bounded"),
-        "run, with time_bounded and nothing new": partial(ours, "run", strategy="time_bounded"),
-        "run, after adding links": partial(ours, "run", **links),
-        "run, with links and nothing new": partial(ours, "run", **links),
-        "forget": partial(ours, "forget", user, "--yes", **links),
-        "run, after forget": partial(ours, "run", **links),
-    }.items():
-        show(f"{size}: {name}", call())
-
-
-def backfill(rig):
-    """All days as one range on a persistent instance, as the UI launches it."""
+def materialize(rig, days, source, warehouse):
+    """The last so many days as one range on a persistent instance, as the UI launches it."""
+    command = [*DAGSTER, "asset", "materialize", "-m", "identity_assets.definitions", "--select", "*"]
     home = rig.folder / "home"
-    shutil.rmtree(home, ignore_errors=True)
-    home.mkdir()
-    rig.ours_file.unlink(missing_ok=True)
-    days = f"{rig.today - timedelta(364)}...{rig.today}"
-    command = [sys.executable, "-m", "dagster", "asset", "materialize", "-m", "identity_assets.definitions"]
-    variables = {"DAGSTER_HOME": home, "IDENTITY_SOURCE": rig.source, "IDENTITY_WAREHOUSE": rig.ours_file}
-    return rig.time([*command, "--select", "*", "--partition-range", days], variables)
+    home.mkdir(exist_ok=True)
+    variables = {"DAGSTER_HOME": home, "IDENTITY_SOURCE": source, "IDENTITY_WAREHOUSE": warehouse}
+    return rig.time([*command, "--partition-range", f"{rig.today - timedelta(days - 1)}...{rig.today}"], variables)
 
 
-def main():
-    rig = Rig(90, 100_000)
-    show("--help", rig.ours("--help"))
-    loading = [sys.executable, "-c", "import identity_assets.definitions"]
-    show("Loading the definitions", rig.time(loading, {"IDENTITY_SOURCE": rig.source}))
-    demo = rig.folder / "identity-demo"
-    shutil.rmtree(demo, ignore_errors=True)
-    show("demo", rig.time([OURS, "demo"], {}))
-    places = {"source": "identity-demo/export", "warehouse": "identity-demo/demo.duckdb"}
-    commands("Demo", partial(rig.ours, **places), demo / "demo.duckdb")
-    rig.from_nothing(rig.ours_file, partial(rig.ours, "run"))
-    commands("9M events", rig.ours, rig.ours_file)
+def commands(rig, source):
+    warehouse = fresh(rig.folder / "commands") / "ours.duckdb"
+    shutil.rmtree(rig.folder / "home", ignore_errors=True)
+    ours = partial(rig.ours, source=source, warehouse=warehouse)
+    yield "First build", ours("run")
+    user, *others = aside(users, warehouse)
+    (listed := warehouse.with_name("ids.txt")).write_text("\n".join(others))
+    yield "`explain`", ours("explain", user)
+    yield "`audit`", ours("audit")
+    yield "`report`", ours("report")
+    yield "`check`", ours("check")
+    yield "`access`", ours("access", user)
+    yield "`run` with nothing new", ours("run")
+    materialize(rig, 4, source, warehouse)  # A new instance first learns of every day.
+    yield "The same from Dagster", materialize(rig, 4, source, warehouse)
+    yield "The four attribution tables alone", ours("run", "--select", "conversions*")
+    yield "`run` after changing the strategy", ours("run", strategy="time_bounded")
+    yield "`run` with nothing new, under `time_bounded`", ours("run", strategy="time_bounded")
+    ours = partial(ours, link_params="email_sha256,transaction_id")
+    yield "`run` after adding a link parameter", ours("run")
+    yield "`run` with nothing new, with links", ours("run")
+    yield "`forget`, one user", ours("forget", user, "--yes")
+    yield "`forget`, 500 users", ours("forget", "--file", listed, "--yes")
+    yield "`run` with nothing new, after that", ours("run")
 
-    file = rig.folder / "reshaped"
-    for name, (columns, options) in _RESHAPED.items():
-        aside(reshape, sorted(rig.source.iterdir())[-10:], columns, options, file)
-        # There, `touchpoints` would have tens of millions of rows.
-        select = "*customer_360" if name.startswith("one device") else "*"
-        build = partial(rig.ours, "run", "--select", select, source=file, strategy="time_bounded")
-        show(f"First build of 1M events: {name}", rig.from_nothing(rig.ours_file, build))
-    file.unlink()
-    show("365-day backfill of 1,000 events a day", backfill(Rig(365, 1000)))
+
+def first_builds(rig, files):
+    for name in shapes.NAMES:
+        settings = aside(shapes.save, name, files, fresh(rig.folder / "reshaped"))
+        yield name, rig.from_nothing(rig.ours_file, partial(rig.ours, "run", **settings))
+    shutil.rmtree(rig.folder / "reshaped")
+
+
+def load_components(rig):
+    """Two copies from YAML, in a project of their own."""
+    package = fresh(rig.folder / "host")
+    (rig.folder / "pyproject.toml").write_text("[tool.dg]\ndirectory_type = 'project'\nproject.root_module = 'host'")
+    for name in ("shop", "blog"):
+        attributes = {"name": name, "source": str(rig.source), "duckdb_schema": name}
+        component = {"type": "identity_assets.component.IdentityComponent", "attributes": attributes}
+        (fresh(package / "defs" / name) / "defs.yaml").write_text(json.dumps(component))
+    for folder in (package, package / "defs"):
+        (folder / "__init__.py").touch()
+    program = (
+        "import dagster as dg, pathlib; assert len(dg.load_from_defs_folder(project_root=pathlib.Path()).jobs) == 2"
+    )
+    return rig.time([sys.executable, "-c", program], {})
+
+
+def show(headers, *columns):
+    rows = [[cells[0][0], *(timing for _, timing in cells)] for cells in zip(*map(list, columns), strict=True)]
+    print(tabulate(rows, headers, "github"), end="\n\n", flush=True)
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(["start", "commands", "shapes"]))
+def main(parts):
+    rig, parts = Rig(90, 100_000), parts or ["start", "commands", "shapes"]
+    shutil.rmtree(rig.folder / "identity-demo", ignore_errors=True)
+    starts, demo = {"`demo`": rig.time([OURS, "demo"], {})}, rig.folder / "identity-demo/export"
+    if "start" in parts:
+        loading = [sys.executable, "-c", "import identity_assets.definitions"]
+        starts["`--help`"] = rig.ours("--help")
+        starts["Loading the definitions"] = rig.time(loading, {"IDENTITY_SOURCE": rig.source})
+        starts["Loading two components"] = load_components(rig)
+        year = Rig(365, 1000)
+        shutil.rmtree(year.folder / "home", ignore_errors=True)
+        backfill = partial(materialize, year, 365, year.source, year.ours_file)
+        starts["A backfill of 365 days of 1,000 events, from Dagster"] = year.from_nothing(year.ours_file, backfill)
+        show(["", ""], starts.items())
+    if "commands" in parts:
+        show(["", "Demo", "9M events"], commands(rig, demo), commands(rig, rig.source))
+    if "shapes" in parts:
+        small, large = sorted(demo.glob("*.parquet")), sorted(rig.source.iterdir())[-10:]
+        show(["First build", "Demo", "1M events"], first_builds(rig, small), first_builds(rig, large))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import timeit
 from collections import defaultdict
 from datetime import timedelta
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean, median
 
@@ -58,9 +59,17 @@ def checksum(file, table):
         return connection.execute(f"SELECT count(*), sum(hash({', '.join(STITCHED.names)})) FROM {table}").fetchone()
 
 
+def deleted_rows(file):
+    """They stay in the file until it is compacted."""
+    with duckdb.connect(file, read_only=True) as connection:
+        sizes = connection.execute("SELECT table_name, estimated_size FROM duckdb_tables()").fetchall()
+        return sum(size - connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name, size in sizes)
+
+
 def query_times(file, day):
     with duckdb.connect(file, read_only=True) as connection:
-        (user,) = connection.execute("SELECT max(resolved_user_id) FROM identity_mapping").fetchone()
+        # Not the first or the last, for whom DuckDB would skip most of a table by its minima and maxima.
+        (user,) = connection.execute("SELECT quantile_disc(resolved_user_id, 0.5) FROM identity_mapping").fetchone()
         queries = [
             f"SELECT count(DISTINCT resolved_user_id) FROM stitched_events WHERE event_date = '{day}'",
             f"SELECT * FROM stitched_events WHERE resolved_user_id = '{user}'",
@@ -81,11 +90,12 @@ def main(days, events_a_day, runs):
     source = scene / "export"
     source.mkdir(parents=True)
     files = {name: scene / f"warehouse_{number}.duckdb" for number, name in enumerate(CONTENDERS)}
-    timings = defaultdict(list)
+    timings, deleted = defaultdict(list), defaultdict(list)
     for number, day in enumerate(rig.days, 1):
         (source / rig.shard(day).name).symlink_to(rig.shard(day))
         for name, run in CONTENDERS.items() if number >= days - runs else []:
             timings[name].append(run(rig, source, files[name], day))
+            deleted[name].append(aside(deleted_rows, files[name]))
 
     sums = {
         name: aside(checksum, file, "stitched" if "dbt" in name else "stitched_events") for name, file in files.items()
@@ -101,9 +111,10 @@ def main(days, events_a_day, runs):
     for name in CONTENDERS:
         (first, daily, slowest), (their_first, their_daily, _) = figures(name), figures(BASELINE)
         memory = max(timing.megabytes for timing in timings[name]) / 1000
-        rows.append([name, first, first / their_first, daily, daily / their_daily, slowest, memory])
+        compactions = sum(after < before / 2 for before, after in pairwise(deleted[name]))
+        rows.append([name, first, first / their_first, daily, daily / their_daily, slowest, compactions, memory])
     print(f"{events_a_day:,} events a day: a first build of {days - runs} days, then {runs} daily runs.")
-    headers = ["", "First build, s", "Of dbt's", "Daily run, mean s", "Of dbt's", "Slowest, s", "Peak GB"]
+    headers = ["", "First build, s", "Of dbt's", "Daily run, s", "Of dbt's", "Slowest, s", "Compactions", "Peak GB"]
     print(tabulate(rows, headers, "github", floatfmt=".2f"))
     queries = [
         [mode, *aside(query_times, files[f"Three tables, {mode}"], rig.days[days // 2])] for mode in ("table", "view")
