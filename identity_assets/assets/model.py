@@ -8,13 +8,13 @@ from typing import Any
 
 from identity_assets.assets.templates import render
 from identity_assets.errors import SettingError
-from identity_assets.export.channel_rules import rules_version
 from identity_assets.runtime.catalog import Catalog, Node
 from identity_assets.runtime.checks import Check
 from identity_assets.runtime.context import Template, inline
 from identity_assets.runtime.kinds import Kind, Whole
 from identity_assets.runtime.watch import Lookup, Watch
 from identity_assets.settings import Settings
+from identity_assets.supplied.channel_rules import rules_version
 from identity_assets.warehouse.sql import without_comments
 from identity_assets.warehouse.table import Table
 

@@ -9,8 +9,8 @@ import jinja2
 
 from identity_assets import ga4
 from identity_assets.assets.core.events import carried_paths, carried_properties, param_column, user_id_columns
-from identity_assets.export.channel_rules import channel_rules
 from identity_assets.settings import Settings
+from identity_assets.supplied.channel_rules import channel_rules
 from identity_assets.warehouse.sql import literal, on_days, one_of
 
 _PLACEHOLDER_HASHES = [

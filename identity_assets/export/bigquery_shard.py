@@ -9,10 +9,9 @@ from google.cloud.bigquery import SchemaField, Table
 from identity_assets import ga4
 from identity_assets.export.schema import Wanted
 from identity_assets.settings import Settings
+from identity_assets.warehouse.bigquery_api import standard_type
 from identity_assets.warehouse.sql import literal, union
 from identity_assets.warehouse.table import AnyType, Array, Struct
-
-_STANDARD_NAMES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}
 
 
 def select(shards: Sequence[tuple[Table, date]], settings: Settings) -> str:
@@ -66,7 +65,7 @@ def _cast(value: str, found: SchemaField | None, declared: AnyType) -> str:
 def _is_as_declared(found: SchemaField, declared: AnyType) -> bool:
     record = declared.element if isinstance(declared, Array) else declared
     if not isinstance(record, Struct):
-        return _STANDARD_NAMES.get(found.field_type, found.field_type) == record
+        return standard_type(found) == record
     return [field.name for field in found.fields] == [field.name for field in record.fields] and all(
         _is_as_declared(child, field.type) for child, field in zip(found.fields, record.fields, strict=True)
     )

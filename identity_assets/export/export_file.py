@@ -27,16 +27,19 @@ Selection = Mapping[ExportFile, Collection[date]]
 
 def select(days_by_file: Selection, *, brief: bool = False) -> str:
     """The events of these days, in DuckDB's dialect, with the file that each is from."""
+    wanted = frozenset(day for days in days_by_file.values() for day in days)
+    # Each group costs far more than each file, so files go apart only for a day that is wanted of some but not all.
     groups = defaultdict(list)
     for file, days in days_by_file.items():
-        groups[file.layout.brief if brief else file.layout, frozenset(file.contents).difference(days)].append(file)
+        left_out = file.contents.keys() - days
+        groups[file.layout.brief if brief else file.layout, wanted - left_out, bool(left_out)].append(file)
     selects = []
-    for (layout, left_out), files in groups.items():
+    for (layout, days, has_other_days), files in groups.items():
         # Matching the few spellings that the survey met is quicker than parsing every row's date.
-        spellings = {text: day for file in files for text, day in file.spellings.items() if day not in left_out}
+        spellings = {text: day for file in files for text, day in file.spellings.items() if day in days}
         whens = "".join(f"WHEN {quote(text)} THEN DATE '{day}' " for text, day in spellings.items())
         # Only CSV has blank rows. Parquet would pay for the filter in each file.
-        is_filtered = left_out or layout.reader.format == "csv"
+        is_filtered = has_other_days or layout.reader.format == "csv"
         other = "NULL" if is_filtered else "error('it changed while it was being read')"
         day_sql = f"CASE CAST(event_date AS VARCHAR) {whens}ELSE {other} END" if whens else "NULL::DATE"
         rows = layout.rows(file.file for file in files)

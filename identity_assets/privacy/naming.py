@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from identity_assets.errors import SettingError
-from identity_assets.privacy.tables import Kind, Subject, forgotten, hashed, uploaded
+from identity_assets.privacy.tables import Kind, Subject, forgotten, hashed
 from identity_assets.privacy.verdict import SQL, Crm
 from identity_assets.runtime.context import Context
 from identity_assets.warehouse.table import Column, Table, Type
@@ -65,7 +65,7 @@ def look_up(context: Context, typed: Sequence[str], listed: Sequence[str], crm: 
     """The IDs that were typed, and those listed in a file. Refuses one that matches nothing as it is not one ID."""
     parts = {text: [part.strip("'\"") for part in _SEPARATOR.split(text)] for text in [*typed, *listed]}
     wanted = sorted({*parts, *(part for of_one in parts.values() for part in of_one)})
-    given = uploaded(context.engine, _GIVEN, [(text,) for text in wanted])
+    given = context.engine.upload_rows(_GIVEN, [(text,) for text in wanted])
     select = context.sql(SQL / "named.sql", given=given, crm=crm and crm[0], days=context.state.days)
     found = {row["id"]: Named(**row) for row in context.engine.query(select)}
     earlier = {subject.id_hash for subject in forgotten(context.engine)}

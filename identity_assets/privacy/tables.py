@@ -1,7 +1,6 @@
 """What the warehouse keeps in order to forget. Every ID in it is a SHA-256."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -86,12 +85,3 @@ def watch_list(engine: Engine) -> tuple[set[str], set[str]]:
     rows = engine.query(f"SELECT * FROM {engine.ref(WATCHED.name)}")
     common = {row["id_hash"] for row in rows if row["is_common"]}
     return {row["id_hash"] for row in rows} - common, common
-
-
-def uploaded(engine: Engine, table: Table, rows: Sequence[Sequence[object]]) -> str:
-    """A relation for any number of rows."""
-    import pyarrow as pa
-
-    if not rows:
-        return table.nothing
-    return engine.upload(pa.table(list(zip(*rows, strict=True)), table.names).to_reader())

@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from identity_assets.export.crm import read_crm
 from identity_assets.privacy.events import MOMENT, Events
 from identity_assets.privacy.links import Links, Sighting
-from identity_assets.privacy.tables import ALWAYS, TRACES, WATCHED, Subject, uploaded
+from identity_assets.privacy.tables import ALWAYS, TRACES, WATCHED, Subject
 from identity_assets.runtime.context import Context, inline
+from identity_assets.supplied.crm import read_crm
 from identity_assets.warehouse.sql import on_days, union
 from identity_assets.warehouse.table import Column, Table, Type
 
@@ -82,7 +82,7 @@ class Verdict:
         self.common = common | self.links.common
         if self.links.common:
             self.links = Links(sightings, self.subjects, settings, self.common)
-        self._known = uploaded(self.engine, _KNOWN, [(*key, until) for key, until in self.links.known.items()])
+        self._known = self.engine.upload_rows(_KNOWN, [(*key, until) for key, until in self.links.known.items()])
         self.judged = self.engine.scratch(f"SELECT * FROM {self._judge(self._evidence)}")
 
     def holding(self, traces: str, ids: Iterable[str], columns: str = "trace.*") -> str:
@@ -112,7 +112,7 @@ class Verdict:
 
     def watch_list(self) -> str:
         rows = [(id_hash, id_hash in self.common) for id_hash in self.links.watched | self.common]
-        return uploaded(self.engine, WATCHED, rows)
+        return self.engine.upload_rows(WATCHED, rows)
 
     @cached_property
     def _history(self) -> str:
@@ -133,4 +133,4 @@ class Verdict:
         return inline(self.context.sql(SQL / f"{name}.sql", users=self.users, **values))
 
     def hashes(self, ids: Iterable[str]) -> str:
-        return uploaded(self.engine, Table("ids", WATCHED.pick("id_hash")), [(id_hash,) for id_hash in ids])
+        return self.engine.upload_rows(Table("ids", WATCHED.pick("id_hash")), [(id_hash,) for id_hash in ids])

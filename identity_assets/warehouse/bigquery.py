@@ -11,17 +11,15 @@ import pyarrow.parquet as pq
 
 from identity_assets.errors import SettingError
 from identity_assets.settings import BigQueryPath
-from identity_assets.warehouse.bigquery_api import Api
+from identity_assets.warehouse.bigquery_api import Api, standard_type
 from identity_assets.warehouse.bigquery_errors import explained
 from identity_assets.warehouse.engine import Engine, Row
-from identity_assets.warehouse.sql import Value, union
+from identity_assets.warehouse.sql import union
 from identity_assets.warehouse.table import Table
 
 # A killed run cannot drop its scratch tables.
 _SCRATCH_LIFETIME = timedelta(days=1)
-_MAX_INLINE_ROWS = 500
 _MAX_GATHERED_QUERIES = 10  # BigQuery refuses a query that it finds too complex, and names UNION ALL as a cause.
-_API_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
 
 
 @dataclass
@@ -83,8 +81,7 @@ class BigQuery(Engine):
         found = self.api.describe(self._id(table.name))
         assert found
         stored = {
-            column.name: ("ARRAY<" if column.mode == "REPEATED" else "")
-            + _API_TYPES.get(column.field_type, column.field_type)
+            column.name: ("ARRAY<" if column.mode == "REPEATED" else "") + standard_type(column)
             for column in found.schema
         }
         return found.table_type == "TABLE" and all(
@@ -165,15 +162,6 @@ class BigQuery(Engine):
 
     def write(self, statement: str) -> None:
         self._statements.append(statement)
-
-    def insert(self, table: Table, rows: Sequence[Sequence[Value]]) -> None:
-        if len(rows) <= _MAX_INLINE_ROWS:
-            return super().insert(table, rows)
-        staged = self.upload(pa.table(list(zip(*rows, strict=True)), table.names).to_reader())
-        self.write(
-            f"INSERT INTO {self.name(table.name)} ({table.column_list}) {table.typed(f'SELECT * FROM {staged}')}"
-        )
-        return None
 
     def delete(self, table: Table, where: str) -> None:
         if table.name in self._drafts:

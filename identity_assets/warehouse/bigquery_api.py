@@ -138,5 +138,11 @@ class Api:
         self.client.update_table(table, ["expires"])
 
 
+def standard_type(field: bigquery.SchemaField) -> str:
+    """The API gives the names of legacy SQL."""
+    renamed = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
+    return renamed.get(field.field_type, str(field.field_type))
+
+
 def _labels(label: str) -> dict[str, str]:
     return {"app": "identity-assets", "asset": label.lower()[:63]}

@@ -16,6 +16,8 @@ Row = dict[str, Any]
 # The error of a publish that finds the warehouse changed since its step began.
 CONFLICT = "identity-assets: another run published first"
 
+_MAX_INLINE_ROWS = 500  # More would make a statement too long for BigQuery, and slow to translate for DuckDB.
+
 
 class Engine(ABC):
     """A relation, below, is anything that can follow FROM. Writes stay private until `commit`."""
@@ -94,6 +96,14 @@ class Engine(ABC):
     def upload(self, rows: "pa.RecordBatchReader") -> str:
         """As `scratch`, for rows from outside."""
 
+    def upload_rows(self, table: Table, rows: Sequence[Sequence[object]]) -> str:
+        """The same for any number of rows with the table's columns."""
+        import pyarrow as pa
+
+        if not rows:
+            return table.nothing
+        return self.upload(pa.table(list(zip(*rows, strict=True)), table.names).to_reader())
+
     def receive(self, source: "Engine", select: str) -> str:
         """A relation for a query that must run on `source`. Rows travel only if that is elsewhere."""
         return f"(\n{select}\n)" if source is self else self.upload(source.arrow(select))
@@ -141,5 +151,8 @@ class Engine(ABC):
             raise
 
     def insert(self, table: Table, rows: Sequence[Sequence[Value]]) -> None:
-        if values := ", ".join(f"({', '.join(map(literal, row))})" for row in rows):
-            self.write(f"INSERT INTO {self.name(table.name)} ({table.column_list}) VALUES {values}")
+        into = f"INSERT INTO {self.name(table.name)} ({table.column_list})"
+        if len(rows) > _MAX_INLINE_ROWS:
+            self.write(f"{into} {table.typed(f'SELECT * FROM {self.upload_rows(table, rows)}')}")
+        elif values := ", ".join(f"({', '.join(map(literal, row))})" for row in rows):
+            self.write(f"{into} VALUES {values}")

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from identity_assets.errors import IdentityError
-from identity_assets.export import notation
-from identity_assets.export.spend import read_spend
+from identity_assets.supplied import notation
+from identity_assets.supplied.spend import read_spend
 from identity_assets_tests.export.saving import as_parquet, save
 
 HEADER = "date,source,medium,campaign,cost\n"

@@ -1,14 +1,11 @@
 """The whole graph under a cap on memory, at two sizes. `make bench-scale` runs it."""
 
-import resource
 import shutil
 from functools import partial
 
 from tabulate import tabulate
 
 from identity_assets_tests.benchmarks.rig import Rig
-
-CAP = 2 * 10**9
 
 
 def measure(rig):
@@ -27,10 +24,7 @@ def measure(rig):
 
 
 def main():
-    rigs = {size: Rig(90, size) for size in (100_000, 1_000_000)}
-    # The timed processes inherit it. Linux counts all writable memory, whether or not it is resident.
-    resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
-    rows = [[f"{size:,}", *measure(rig)] for size, rig in rigs.items()]
+    rows = [[f"{size:,}", *measure(Rig(90, size, cap_megabytes=2000))] for size in (100_000, 1_000_000)]
     print(tabulate(rows, ["Events a day", "First build, 89 days", "Daily run"], "github"))
 
 

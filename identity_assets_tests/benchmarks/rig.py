@@ -2,14 +2,18 @@
 
 import compileall
 import os
+import re
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from threading import Thread
 
 from identity_assets_tests.benchmarks.generate import write_shard
 
@@ -32,8 +36,18 @@ def aside(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
+def kill_above(pid, megabytes):
+    """As a container's limit would. Linux keeps the peak, so no burst slips between two looks."""
+    with suppress(OSError):
+        while peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+            if int(peak[1]) * 1024 > megabytes * 1e6:
+                os.kill(pid, signal.SIGKILL)
+            time.sleep(0.05)
+
+
 class Rig:
-    def __init__(self, days, events_a_day):
+    def __init__(self, days, events_a_day, cap_megabytes=None):
+        self.cap_megabytes = cap_megabytes
         self.today = today = datetime.now(UTC).date()
         self.days = [today - timedelta(back) for back in reversed(range(days))]
         self.folder = ROOT / ".bench" / f"{days}x{events_a_day}-{today}"
@@ -59,11 +73,13 @@ class Rig:
         with tempfile.TemporaryFile("w+") as output:
             started = time.perf_counter()
             process = subprocess.Popen(command, env=environment, cwd=self.folder, stdout=output, stderr=output)
+            if self.cap_megabytes:
+                Thread(target=kill_above, args=(process.pid, self.cap_megabytes)).start()
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - started
             output.seek(0)
             if status:
-                raise SystemExit(output.read())
+                raise SystemExit(f"{output.read()}Status {os.waitstatus_to_exitcode(status)}")
         return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
     def from_nothing(self, file, build):

@@ -105,7 +105,7 @@ def test_a_crm_table(remote, service, is_warehouse_local):
 def test_a_long_history_goes_in_batches(remote, service, expected, monkeypatch):
     monkeypatch.setattr(BigQuery, "days_per_statement", 1)
     monkeypatch.setattr(BigQuery, "days_per_repair", 1)
-    monkeypatch.setattr("identity_assets.warehouse.bigquery._MAX_INLINE_ROWS", 1)
+    monkeypatch.setattr("identity_assets.warehouse.engine._MAX_INLINE_ROWS", 1)
     remote.load(*EVENTS[:3], models=CORE)
     remote.load(EVENTS[3], models=CORE)
     assert remote.snapshot(CORE) == expected

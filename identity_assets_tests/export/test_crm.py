@@ -3,7 +3,7 @@
 import pytest
 
 from identity_assets.errors import IdentityError
-from identity_assets.export.crm import read_crm
+from identity_assets.supplied.crm import read_crm
 from identity_assets_tests.export.saving import as_csv, as_parquet, changed, save
 from identity_assets_tests.support.events import Event
 

@@ -1,7 +1,7 @@
 import pytest
 
-from identity_assets.export.small_table import read_table
 from identity_assets.export.unreadable import UnreadableFileError
+from identity_assets.supplied.small_table import read_table
 from identity_assets_tests.export.saving import as_parquet, save
 
 

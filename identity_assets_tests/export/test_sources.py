@@ -2,10 +2,13 @@
 
 import shutil
 from dataclasses import replace
+from random import Random
+from unittest.mock import patch
 
 import pytest
 
 from identity_assets.export import first_day
+from identity_assets.warehouse.duckdb import DuckDB
 from identity_assets_tests.export.saving import EVENTS, as_csv, as_lines, as_shard, flat, load, nested, refusal, save
 from identity_assets_tests.support.events import Event, day, export_table
 
@@ -26,6 +29,18 @@ def test_contents_say_which_days_a_file_holds(local):
     save(local, "events_20260301.json", as_lines(nested([Event(number, "d") for number in range(1, 41)])))
     assert [row["event_date"] for row in load(local)].count(day(40)) == 1
     assert local.rows("raw_ga4_events", "event_date") == [day(number) for number in range(1, 41)]
+
+
+def test_parts_that_each_hold_other_days_are_read_together(local):
+    """As a query's result is saved. A scan for each of thousands would run out of memory."""
+    parts = [[Event(number, f"d{part}") for number in Random(part).sample(range(1, 61), 8)] for part in range(20)]
+    for number, events in enumerate(parts):
+        save(local, f"part-{number:05}.parquet", as_shard(events))
+    with patch.object(DuckDB, "view", autospec=True, side_effect=DuckDB.view) as view:
+        load(local)
+    assert max(call.args[1].count("read_parquet(") for call in view.call_args_list) <= 2
+    expected = sorted((day(event.day), event.device) for events in parts for event in events)
+    assert local.rows("raw_ga4_events", "event_date, user_pseudo_id") == expected
 
 
 def test_one_file_can_be_the_source(local):

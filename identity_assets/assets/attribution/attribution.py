@@ -5,10 +5,10 @@ from identity_assets.assets.attribution.totals import credit_adds_up, spend_adds
 from identity_assets.assets.attribution.touchpoints import RULE_MODELS, touchpoints
 from identity_assets.assets.marts.sessions import sessions
 from identity_assets.assets.model import Model
-from identity_assets.export.spend import read_spend, upload_spend
 from identity_assets.runtime.context import Context, Render
 from identity_assets.runtime.kinds import Computed
 from identity_assets.settings import Settings
+from identity_assets.supplied.spend import read_spend, upload_spend
 from identity_assets.warehouse.table import Column, Table, Type
 
 SQL = Path(__file__).with_suffix(".sql")

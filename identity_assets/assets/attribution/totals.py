@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from identity_assets.assets.attribution.touchpoints import RULE_MODELS
 from identity_assets.assets.checks import REFRESH, finding
 from identity_assets.export.shards import loaded_days
-from identity_assets.export.spend import read_spend
 from identity_assets.runtime.checks import Check, Finding
 from identity_assets.runtime.context import Context
+from identity_assets.supplied.spend import read_spend
 from identity_assets.warehouse.engine import Row
 
 

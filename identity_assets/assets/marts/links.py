@@ -6,11 +6,11 @@ from identity_assets.assets.core.identity_mapping import quarantine
 from identity_assets.assets.core.keys import CUSTOMER, VISITOR
 from identity_assets.assets.marts.visitors import visitors
 from identity_assets.assets.model import Model, left_empty
-from identity_assets.export.crm import read_crm
 from identity_assets.runtime.context import Context, Render
 from identity_assets.runtime.kinds import Computed
 from identity_assets.runtime.watch import Lookup, Watch
 from identity_assets.settings import Settings
+from identity_assets.supplied.crm import read_crm
 from identity_assets.warehouse.table import Column, Table, Type
 
 EDGES, ROUND, CUSTOMERS = (Path(__file__).with_name(f"link_{name}.sql") for name in ("edges", "round", "customers"))

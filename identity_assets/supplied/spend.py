@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from identity_assets.errors import IdentityError, SettingError
-from identity_assets.export import notation
-from identity_assets.export.small_table import read_table
 from identity_assets.settings import BigQueryPath
+from identity_assets.supplied import notation
+from identity_assets.supplied.small_table import read_table
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.engine import Engine, Row
 

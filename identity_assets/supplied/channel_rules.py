@@ -9,7 +9,7 @@ import duckdb
 from identity_assets.errors import SettingError
 from identity_assets.export.export_file import version
 from identity_assets.export.readers import cursor
-from identity_assets.export.small_table import read_table
+from identity_assets.supplied.small_table import read_table
 
 _MATCHED = ("source", "medium", "campaign")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from identity_assets.errors import SettingError
 from identity_assets.export import values
 from identity_assets.export.readers import File
-from identity_assets.export.small_table import read_values
 from identity_assets.settings import BigQueryPath
+from identity_assets.supplied.small_table import read_values
 from identity_assets.warehouse.connection import Warehouse
 
 

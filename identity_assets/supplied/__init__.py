@@ -1,0 +1,1 @@
+"""The small tables that users supply beside the export: the CRM, ad spend and channel rules."""
