@@ -26,7 +26,7 @@ dev: demo
 		dagster dev --workspace ../workspace.yaml --host 127.0.0.1
 
 test: $(READY)
-	pytest --numprocesses auto
+	pytest --numprocesses auto --dist worksteal
 
 test-bigquery: $(READY) .venv-emulator/.ready
 	pytest --numprocesses auto -m bigquery

@@ -10,7 +10,7 @@ from sqlglot import exp
 def to_duckdb(sql: str) -> str:
     tree = sqlglot.parse_one(sql, read="bigquery")
     # Innermost first, so that a rewrite moves parts that are already rewritten.
-    kinds = exp.Subquery, exp.Bracket, exp.CountIf, exp.UnixToTime, exp.SafeConvertBytesToString, exp.Where
+    kinds = exp.Subquery, exp.Bracket, exp.CountIf, exp.IntDiv, exp.UnixToTime, exp.SafeConvertBytesToString, exp.Where
     for node in reversed(list(tree.find_all(*kinds))):
         rewritten = _rewrite(node)
         if rewritten:
@@ -22,6 +22,8 @@ def _rewrite(node: exp.Expr) -> exp.Expr | None:
     match node:
         case exp.CountIf():  # count_if() is NULL where COUNTIF is 0.
             return exp.Count(this=exp.case().when(node.this, "1", copy=False))
+        case exp.IntDiv():  # Some releases write DIV(a - b, c) as a - b // c.
+            return _call("divide", node.this, node.expression)
         case exp.UnixToTime() if node.args.get("scale") == exp.UnixToTime.MICROS:  # Keep the zone.
             return _call("make_timestamptz", node.this)
         case exp.SafeConvertBytesToString():

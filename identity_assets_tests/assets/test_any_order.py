@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -43,6 +44,7 @@ class History:
         self.source, self.loaded = {}, {}
         self.pending = set()
         self.has_lost_shards = False
+        self._ways = cycle([project.build, project.materialize])  # As the command line runs, and as Dagster does.
 
     def deliver(self, *events):
         self.project.deliver(*events)
@@ -63,7 +65,7 @@ class History:
         """Build the first so many tables, and one day again even if it has not changed."""
         self._configure()
         days = again and [*self.pending, again]
-        self.project.materialize(days=days, models=MODELS[:tables], full_refresh=full_refresh)
+        next(self._ways)(days=days, models=MODELS[:tables], full_refresh=full_refresh)
         self.pending = set()
         # A day whose shard is gone keeps its rows, with only the parameters that were carried when it was read.
         carried = {"session_engaged", *self.rules.event_params, *self.rules.link_params}
@@ -85,8 +87,7 @@ class History:
     def _compare(self):
         events = [event for events in self.loaded.values() for event in events]
         expected = reference.tables(events, self.rules, self.crm, spend=self.spend)
-        for name in expected:
-            rows = self.project.table(name)
+        for name, rows in self.project.tables(expected).items():
             if name == "raw_ga4_events" and self.has_lost_shards:
                 # It also keeps columns that are no longer asked for, if they cannot be read again.
                 rows = [{column: row[column] for column in expected[name][0]} for row in rows]

@@ -2,7 +2,6 @@ import re
 import runpy
 from pathlib import Path
 
-import dagster as dg
 import pytest
 
 from identity_assets.assets import MODELS
@@ -39,9 +38,8 @@ def test_the_example_adds_a_mart_and_a_pandas_asset(local, monkeypatch):
 
     def materialize(*days):
         definitions = runpy.run_path(str(DOCS / "examples/my_definitions.py"))["defs"]
-        with dg.instance_for_test() as instance:
-            job = definitions.resolve_job_def("refresh_identity")
-            result = job.execute_in_process(tags=range_tags([day(n) for n in days]), instance=instance)
+        job = definitions.resolve_job_def("refresh_identity")
+        result = job.execute_in_process(tags=range_tags([day(n) for n in days]))
         return result.asset_materializations_for_node("people")[0].metadata["people"].value
 
     local.deliver(Event(1, "d1", 1), Event(2, "d1", 2), Event(2, "d2"), Event(3, "d1", 3, "A"))

@@ -129,9 +129,9 @@ class Project:
     def snapshot(self, models=MODELS):
         return self.tables(model.name for model in models)
 
-    def everything(self):
-        """As `snapshot`, with the internal tables that are derived."""
-        return self.tables(catalog_of(MODELS, self.settings).nodes)
+    def everything(self, kept=()):
+        """As `snapshot`, with the internal tables that are derived, and those named of the others."""
+        return self.tables([*catalog_of(MODELS, self.settings).nodes, *kept])
 
     def tamper(self, table, statement):
         """Edit a published table behind the product's back. `{table}` stands for its name."""

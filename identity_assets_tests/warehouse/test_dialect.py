@@ -27,6 +27,7 @@ def engine():
     ("select", "value"),
     [
         ("SELECT COUNTIF(x > 0) AS v FROM UNNEST([1]) AS x WHERE FALSE", 0),
+        ("SELECT DIV(1 - 8, 1 + 1) AS v", -3),
         ("SELECT TIMESTAMP_MICROS(1) AS v", datetime(1970, 1, 1, 0, 0, 0, 1, UTC)),
         ("SELECT ARRAY_AGG(x ORDER BY x DESC LIMIT 1)[OFFSET(0)] AS v FROM UNNEST([1, 3, 2]) AS x", 3),
         (LOOKUP.format("b"), 3),

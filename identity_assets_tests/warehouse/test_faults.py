@@ -57,6 +57,7 @@ def scene(local):
 def test_a_failure_after_each_write_in_turn(scene, failing):
     scene.project.build(models=MODELS[:failing])
     scene.save()
+    recovered_from = []
     for number in count():
         scene.restore()
         try:
@@ -64,7 +65,10 @@ def test_a_failure_after_each_write_in_turn(scene, failing):
                 scene.project.materialize(models=[MODELS[failing]])
         except IdentityError as error:
             assert "CrashError" in str(error)
-            scene.assert_whole_and_recovers()
+            # Most failures leave the very same rows, and so the same work to do.
+            if (left := scene.project.everything(kept=["_warehouse", "_changes", "_shards"])) not in recovered_from:
+                recovered_from.append(left)
+                scene.assert_whole_and_recovers()
         else:
             break
     assert number >= 4
