@@ -14,7 +14,7 @@ from identity_assets.assets import MODELS
 from identity_assets.errors import IdentityError
 from identity_assets.warehouse.duckdb import DuckDB
 from identity_assets_tests.support.events import Event, day
-from identity_assets_tests.support.faults import crash_after_write
+from identity_assets_tests.support.faults import CrashError, crash_after_write
 from identity_assets_tests.support.project import CORE, Project
 
 RUN = [sys.executable, "-m", "identity_assets", "run"]
@@ -58,13 +58,15 @@ def test_a_failure_after_each_write_in_turn(scene, failing):
     scene.project.build(models=MODELS[:failing])
     scene.save()
     recovered_from = []
+    # Both take the same steps, and Dagster takes far longer about it.
+    run = scene.project.materialize if MODELS[failing] in CORE else scene.project.build
     for number in count():
         scene.restore()
         try:
             with crash_after_write(number):
-                scene.project.materialize(models=[MODELS[failing]])
-        except IdentityError as error:
-            assert "CrashError" in str(error)
+                run(models=[MODELS[failing]])
+        except (CrashError, IdentityError) as error:
+            assert "CrashError" in repr(error)
             # Most failures leave the very same rows, and so the same work to do.
             if (left := scene.project.everything(kept=["_warehouse", "_changes", "_shards"])) not in recovered_from:
                 recovered_from.append(left)

@@ -3,6 +3,8 @@ from itertools import count
 import duckdb
 import pytest
 
+from identity_assets.assets import MODELS
+from identity_assets.assets.model import catalog_of
 from identity_assets.errors import IdentityError
 from identity_assets_tests.benchmarks.generate import write_shard
 from identity_assets_tests.support.events import Event, day
@@ -39,10 +41,12 @@ def test_a_dropped_table_is_built_again(local):
     bought = {"name": "purchase", "revenue": 5.0, "params": {"email": "x"}}
     local.load(Event(1, "d1", 1, "B"), Event(2, "d1", 2, "A", **bought), Event(2, "d2", **bought), Event(9, "d3"))
     before = local.everything()
+    catalog = catalog_of(MODELS, local.settings)
     for table in before:
         local.tamper(table, "DROP TABLE {table}")
         # That day has nothing to do with the others, so only a rebuild brings their rows back.
-        local.build(days=[9])
+        needed = {node.asset for node in catalog.lineage([catalog.nodes[table].asset])}
+        local.build(days=[9], models=[model for model in MODELS if model.name in needed])
         assert before[table]
         assert local.table(table) == before[table], table
 
