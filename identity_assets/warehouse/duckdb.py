@@ -30,6 +30,7 @@ class DuckDB(Engine):
     days_per_statement = 30
     bills_by_partition = False
     has_transactional_ddl = True
+    max_bloat = 1.25  # Stored rows, deleted ones included, over live rows.
 
     def __init__(
         self, connection: duckdb.DuckDBPyConnection, settings: Settings, config: Mapping[str, Any] = {}
@@ -172,7 +173,7 @@ class DuckDB(Engine):
         """Left to itself, DuckDB compacts the window's rows after every run, only for the next to delete them."""
         sizes = self.run(f"SELECT table_name, estimated_size FROM duckdb_tables() WHERE {self._is_ours}").fetchall()
         live = sum(self.run(f"SELECT count(*) FROM {self._own_name(name)}").fetchall()[0][0] for name, _ in sizes)
-        is_bloated = sum(stored for _, stored in sizes) > 1.25 * live
+        is_bloated = sum(stored for _, stored in sizes) > self.max_bloat * live
         self.run(f"SET max_vacuum_tasks = {100_000 if is_bloated else 0}")
 
     def _end(self, statement: str) -> None:

@@ -62,9 +62,9 @@ class Rig:
     def shard(self, day):
         return self.source / f"events_{day:%Y%m%d}.parquet"
 
-    def ours(self, *arguments, **settings):
+    def ours(self, *arguments, program=(OURS,), **settings):
         values = {"source": self.source, "warehouse": self.ours_file, **settings}
-        return self.time([OURS, *arguments], {f"IDENTITY_{k.upper()}": str(v) for k, v in values.items()})
+        return self.time([*program, *arguments], {f"IDENTITY_{k.upper()}": str(v) for k, v in values.items()})
 
     def time(self, command, variables):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("IDENTITY_", "DAGSTER_HOME"))}

@@ -1,11 +1,11 @@
 """Times whole processes, ours in turn with a tuned dbt 2 project that gives the same rows. `make bench` runs it."""
 
 import shutil
+import sys
 import timeit
 from collections import defaultdict
 from datetime import timedelta
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from statistics import mean, median
 
@@ -14,10 +14,16 @@ import duckdb
 from tabulate import tabulate
 
 from identity_assets.assets.core.events import STITCHED
-from identity_assets_tests.benchmarks.rig import ROOT, Rig, aside
+from identity_assets_tests.benchmarks.rig import OURS, ROOT, Rig, aside
 
 DBT_HOME, DBT_PROJECT = ROOT / ".venv-dbt", Path(__file__).with_name("dbt")
 BASELINE = "dbt 2"
+# A file takes far more runs than these to need compacting, so the last is made to.
+COMPACTING = [
+    sys.executable,
+    "-c",
+    "import identity_assets.warehouse.duckdb as d; d.DuckDB.max_bloat = 0; import identity_assets.__main__",
+]
 
 
 def dbt(rig, source, file, day, *, repairs):
@@ -41,7 +47,8 @@ def dbt(rig, source, file, day, *, repairs):
 
 def ours(rig, source, file, day, *, select, mode):
     days = ["--from", str(day - timedelta(3))] if file.exists() else []
-    return rig.ours("run", "--select", select, *days, source=source, warehouse=file, stitched_as=mode)
+    program = COMPACTING if day == rig.today else [OURS]
+    return rig.ours("run", "--select", select, *days, program=program, source=source, warehouse=file, stitched_as=mode)
 
 
 CONTENDERS = {
@@ -82,7 +89,7 @@ def query_times(file, day):
 @click.command()
 @click.option("--days", default=90)
 @click.option("--events-a-day", default=100_000)
-@click.option("--runs", default=12, help="Daily runs in a row. Enough of them include one that compacts the file.")
+@click.option("--runs", default=10, help="Daily runs in a row. Our last one compacts the file.")
 def main(days, events_a_day, runs):
     rig = Rig(days, events_a_day)
     scene = rig.folder / "versus"
@@ -95,7 +102,8 @@ def main(days, events_a_day, runs):
         (source / rig.shard(day).name).symlink_to(rig.shard(day))
         for name, run in CONTENDERS.items() if number >= days - runs else []:
             timings[name].append(run(rig, source, files[name], day))
-            deleted[name].append(aside(deleted_rows, files[name]))
+            if number >= days - 1:
+                deleted[name].append(aside(deleted_rows, files[name]))
 
     sums = {
         name: aside(checksum, file, "stitched" if "dbt" in name else "stitched_events") for name, file in files.items()
@@ -105,16 +113,16 @@ def main(days, events_a_day, runs):
 
     def figures(name):
         first, *daily = (timing.seconds for timing in timings[name])
-        return first, mean(daily), max(daily)
+        return first, mean(daily), daily[-1]
 
     rows = []
     for name in CONTENDERS:
-        (first, daily, slowest), (their_first, their_daily, _) = figures(name), figures(BASELINE)
+        (first, daily, last), (their_first, their_daily, _) = figures(name), figures(BASELINE)
         memory = max(timing.megabytes for timing in timings[name]) / 1000
-        compactions = sum(after < before / 2 for before, after in pairwise(deleted[name]))
-        rows.append([name, first, first / their_first, daily, daily / their_daily, slowest, compactions, memory])
+        dead = "{:,} to {:,}".format(*deleted[name])
+        rows.append([name, first, first / their_first, daily, daily / their_daily, last, dead, memory])
     print(f"{events_a_day:,} events a day: a first build of {days - runs} days, then {runs} daily runs.")
-    headers = ["", "First build, s", "Of dbt's", "Daily run, s", "Of dbt's", "Slowest, s", "Compactions", "Peak GB"]
+    headers = ["", "First build, s", "Of dbt's", "Daily run, s", "Of dbt's", "Last, s", "Its deleted rows", "Peak GB"]
     print(tabulate(rows, headers, "github", floatfmt=".2f"))
     queries = [
         [mode, *aside(query_times, files[f"Three tables, {mode}"], rig.days[days // 2])] for mode in ("table", "view")
