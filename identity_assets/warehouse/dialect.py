@@ -6,7 +6,7 @@ import sqlglot
 from sqlglot import exp
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def to_duckdb(sql: str) -> str:
     tree = sqlglot.parse_one(sql, read="bigquery")
     # Innermost first, so that a rewrite moves parts that are already rewritten.

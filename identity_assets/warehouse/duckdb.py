@@ -77,12 +77,11 @@ class DuckDB(Engine):
 
     def _kind(self, name: str) -> str | None:
         """TABLE or VIEW, if there is one."""
-        names = " UNION ALL ".join(
-            f"SELECT '{kind}', database_name, schema_name, {kind}_name AS name FROM duckdb_{kind}s()"
-            for kind in ("TABLE", "VIEW")
-        )
-        found = self.run(f"FROM ({names}) WHERE {self._is_ours} AND lower(name) = lower({quote(name)})").fetchall()
-        return found[0][0] if found else None
+        for kind in ("TABLE", "VIEW"):
+            is_it = f"{self._is_ours} AND lower({kind}_name) = lower({quote(name)})"
+            if self.run(f"SELECT 1 FROM duckdb_{kind}s() WHERE {is_it}").fetchall():
+                return kind
+        return None
 
     def _types(self, relation: str) -> dict[str, str]:
         return {name: str(type_) for name, type_, *_ in self.run(f"FROM {relation} LIMIT 0").description}

@@ -44,7 +44,7 @@ class History:
         self.source, self.loaded = {}, {}
         self.pending = set()
         self.has_lost_shards = False
-        self._ways = cycle([project.build, project.materialize])  # As the command line runs, and as Dagster does.
+        self._ways = cycle([project.materialize, project.build, project.build])  # With Dagster, and without.
 
     def deliver(self, *events):
         self.project.deliver(*events)
