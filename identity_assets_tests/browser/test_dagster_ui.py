@@ -60,8 +60,9 @@ def materialize(page, address, selection, config=None):
         page.keyboard.insert_text(json.dumps({"resources": {"warehouse": {"config": config}}}))
         page.wait_for_timeout(1000)  # The editor passes its text on after a pause.
         page.get_by_role("button", name="Save config").click()
+        expect(page.get_by_role("dialog")).to_have_count(1)  # The editor's fades out.
     page.get_by_role("dialog").get_by_role("button", name=re.compile("^Launch")).click()
-    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_a_day_a_backfill_the_checks_and_a_scheduled_run(local, dagster_dev, page):
