@@ -11,14 +11,26 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
-    """Keeps the developer's own settings, `.env` and Dagster instance out of every test."""
+def isolate(monkeypatch, folder):
+    """Keeps the developer's own settings, `.env` and Dagster instance out."""
     for name in list(os.environ):
         if name.startswith("IDENTITY_") or name == "DAGSTER_HOME":
             monkeypatch.delenv(name)
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(folder)
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    isolate(monkeypatch, tmp_path)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def isolated_module(tmp_path_factory):
+    """For the fixtures that a module's tests share."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        isolate(monkeypatch, tmp_path_factory.mktemp("module"))
+        yield
 
 
 @pytest.fixture

@@ -25,15 +25,10 @@ NEWS = [Event(2, "d2", 2), Event(9, "d1", 4, "A", name="purchase", revenue=5.0)]
 class Scene:
     """A built warehouse, with news waiting that changes every table."""
 
-    def __init__(self, project):
-        self.project = project
+    def __init__(self, project, old, new):
+        self.project, self.old, self.new = project, old, new
         project.load(*HISTORY)
-        self.old = project.snapshot()
         project.deliver(*NEWS)
-        rebuilt = Project(project.folder / "rebuilt")
-        rebuilt.source = project.source
-        rebuilt.build()
-        self.new = rebuilt.snapshot()
 
     def save(self):
         self._saved = shutil.copy(self.project.warehouse, self.project.folder / "saved")
@@ -48,9 +43,19 @@ class Scene:
         assert self.project.snapshot() == self.new
 
 
+@pytest.fixture(scope="module")
+def rebuilds(tmp_path_factory):
+    """The tables of a first build without the news, and of one with it."""
+    old, new = (Project(tmp_path_factory.mktemp(name)) for name in ("old", "new"))
+    old.load(*HISTORY)
+    new.deliver(*HISTORY)
+    new.load(*NEWS)
+    return old.snapshot(), new.snapshot()
+
+
 @pytest.fixture
-def scene(local):
-    return Scene(local)
+def scene(local, rebuilds):
+    return Scene(local, *rebuilds)
 
 
 @pytest.mark.parametrize("failing", range(len(MODELS)), ids=[model.name for model in MODELS])
