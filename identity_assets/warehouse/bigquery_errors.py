@@ -11,6 +11,7 @@ from identity_assets.errors import IdentityError, SettingError, WriteConflictErr
 from identity_assets.warehouse.engine import CONFLICT
 
 _PASSING_REASONS = {
+    "duplicate",  # Two runs created a table at once. Even IF NOT EXISTS and OR REPLACE can fail so.
     "backendError",
     "internalError",
     "rateLimitExceeded",

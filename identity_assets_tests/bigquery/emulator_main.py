@@ -3,13 +3,15 @@
 It needs Python 3.13, so this file runs in an environment of its own.
 """
 
-import re
+import asyncio
 import sys
+from contextlib import nullcontext
 
 import duckdb
-from local_bigquery import errors
+from local_bigquery import app
 from local_bigquery.cli import main
 from local_bigquery.engine import database
+from local_bigquery.jobs import runner
 
 
 class WithoutDuckLake:
@@ -30,13 +32,23 @@ def attach_in_memory(connection, project):
     database._attached.add(project)
 
 
+def one_request_at_a_time(serve):
+    """BigQuery's jobs are atomic. The emulator writes a table and its record of it apart, so two of its jobs clash."""
+    lock = asyncio.Lock()
+
+    async def locked(scope, receive, send):
+        async with lock if scope["type"] == "http" else nullcontext():
+            await serve(scope, receive, send)
+
+    return locked
+
+
 if __name__ == "__main__":
     open_database = duckdb.connect
     duckdb.connect = lambda config: WithoutDuckLake(config)
     database._attach = attach_in_memory
     database.projects = lambda: list(database._attached)
     database.FUNCTIONS = [path for path in database.FUNCTIONS if "geography" not in path.name]
-    # It passes on DuckDB's words for a lost transaction; these are BigQuery's.
-    lost = "Transaction is aborted due to concurrent update against table"
-    errors.DUCKDB_ERRORS.append((re.compile("(?P<name>[Cc]onflict on)"), "invalidQuery", lost))
+    runner.SUBMIT_WAIT_MS = 600_000  # So that a job ends within the request that starts it.
+    app.add_middleware(one_request_at_a_time)
     main([*sys.argv[1:], "--host", "127.0.0.1"])

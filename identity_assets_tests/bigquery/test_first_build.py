@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from google.api_core.exceptions import Conflict
 
 from identity_assets.errors import IdentityError, WriteConflictError
 from identity_assets.runtime.context import Request
@@ -91,6 +92,22 @@ def test_a_slow_first_run_cannot_overwrite_a_quick_one(remote, monkeypatch):
         with pytest.raises(WriteConflictError):
             slow.publish()
     assert remote.rows("raw_ga4_events", "user_pseudo_id") == ["d2"]
+
+
+def test_a_table_that_another_run_creates_in_the_same_moment(remote, monkeypatch):
+    query, clashed = VettedClient.query, []
+
+    def clashing(client, sql, *arguments, **options):
+        job = query(client, sql, *arguments, **options)
+        if sql.startswith("CREATE TABLE IF NOT EXISTS") and not clashed:
+            clashed.append(job.result())
+            raise Conflict("Already Exists: Table", errors=[{"reason": "duplicate"}])
+        return job
+
+    monkeypatch.setattr(VettedClient, "query", clashing)
+    remote.build(models=RAW)
+    assert clashed
+    assert remote.rows("raw_ga4_events", "user_pseudo_id") == ["d1", "d2"]
 
 
 def test_two_first_runs_at_once(remote):
