@@ -6,6 +6,7 @@ import time
 from functools import partial
 
 from identity_assets.assets.core.events import RAW, param_column
+from identity_assets.errors import IdentityError
 from identity_assets.export.shards import SHARDS, loaded_days
 from identity_assets.privacy.tables import FORGOTTEN, KEPT, UNCLEARED, Kind
 from identity_assets.runtime import migrations
@@ -18,16 +19,23 @@ from identity_assets.warehouse.sql import on_days
 
 # Any other column of format 1's raw events holds a carried parameter.
 _FORMAT_1_COLUMNS = RAW.names[: RAW.names.index("batch_event_index") + 1]
+_NEW_MARTS = ("visits", "conversions", "touchpoints", "attribution", "markov_attribution")
 
 
 def open_state(warehouse: Warehouse) -> State:
     """The warehouse's state. A writer first creates the warehouse, or migrates it."""
     steps = [_rename_parameters, _drop_internal_tables, _name_the_property, _give_hashes_a_kind, _drop_is_named]
-    return migrations.open_state(warehouse, partial(_convert, warehouse.settings), steps)
+    return migrations.open_state(warehouse, partial(_convert, warehouse), steps)
 
 
-def _convert(settings: Settings, text: str) -> State:
-    old = json.loads(text)
+def _convert(warehouse: Warehouse, text: str) -> State:
+    old, settings = json.loads(text), warehouse.settings
+    # Now, while the older release can still open the warehouse. Without marts, the names may never be needed.
+    if "sessions" in old.get("builds", {}) and (taken := [n for n in _NEW_MARTS if warehouse.engine.columns(n)]):
+        raise IdentityError(
+            f"This release needs the names of your tables: {', '.join(taken)}. Rename them, then run again. "
+            "The warehouse was left as it was."
+        )
     notes = {"is_demo": old.get("is_demo")}
     return State(
         revision=old.get("revision", 0),

@@ -61,6 +61,15 @@ def test_it_opens_even_if_every_shard_has_expired(local, rebuilt):
     assert "holds no events" in local.cli("run").stderr
 
 
+def test_a_table_of_ones_own_with_a_new_name_stops_it_before_any_write(project):
+    format_1.restore(project)
+    project.tamper("conversions", "CREATE TABLE {table} AS SELECT 'mine' AS note")
+    result = project.cli("run")
+    assert (result.exit_code, "your tables: conversions. Rename" in result.stderr) == (1, True)
+    assert project.rows("_warehouse", "format_version") == [1]
+    assert project.rows("conversions", "note") == ["mine"]
+
+
 def test_a_crash_after_any_write_of_the_migration(tmp_path):
     project = Project(tmp_path)
     format_1.restore(project)
