@@ -8,8 +8,6 @@ from typing import Literal, NamedTuple
 from identity_assets.privacy.tables import ALWAYS, Kind, Subject, hashed
 from identity_assets.settings import Settings
 
-MAX_VISITORS = 10  # As in link_edges.sql.
-
 
 @dataclass(frozen=True)
 class Sighting:
@@ -136,7 +134,7 @@ class _Walk:
             if sighting.device and not sighting.signed_in:
                 self._links.watched.add(sighting.device)
             (listed if sighting.is_crm else seen).update(self._senders(sighting))
-            if len(seen) > MAX_VISITORS:
+            if len(seen) > Settings.max_visitors_per_link:
                 if self._until != ALWAYS:
                     self._links.common.add(value)
                 return set()

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import ByteSize, Field, SecretStr, ValidationError, model_validator
@@ -69,6 +69,8 @@ class Settings(BaseSettings):
     max_bytes_billed: ByteSize = Field(ByteSize(2**40), ge=1)
     gcp_project: str | None = None
     gcp_credentials: SecretStr | None = None
+
+    max_visitors_per_link: ClassVar[int] = 10  # Not a setting. A value that more visitors send links nobody.
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:

@@ -1,6 +1,5 @@
 """The optional spend table: what each campaign cost on each day."""
 
-import json
 import math
 import re
 from collections import Counter
@@ -16,7 +15,8 @@ from identity_assets.settings import BigQueryPath
 from identity_assets.supplied import notation
 from identity_assets.supplied.small_table import read_table
 from identity_assets.warehouse.connection import Warehouse
-from identity_assets.warehouse.engine import Engine, Row
+from identity_assets.warehouse.engine import Row
+from identity_assets.warehouse.table import Column, Table, Type
 
 MAX_COST = 1e11
 
@@ -34,7 +34,19 @@ _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.*|.* total|-*", re.IGNORECASE)
 _DAILY_TOTAL = re.compile(r"total: (account|(.* )?campaigns|search|display|shopping|video|performance max)", re.I)
 
 
+SPEND = Table(
+    "spend",
+    [
+        Column("spend_date", Type.DATE),
+        *(Column(name, Type.STRING) for name in ("source", "medium", "campaign")),
+        Column("micros", Type.INT),
+    ],
+)
+
+
 class Spend(NamedTuple):
+    """A row of SPEND."""
+
     date: date
     source: str
     medium: str
@@ -72,21 +84,6 @@ def read_spend(warehouse: Warehouse) -> list[Spend]:
         key = day, line.source or "(not set)", line.medium or "(not set)", line.campaign or None
         totals[key] += round(cost * 10**6)
     return [Spend(*key, micros) for key, micros in totals.items()]
-
-
-def upload_spend(engine: Engine, costs: list[Spend]) -> str:
-    """A relation of `spend_date`, `source`, `medium`, `campaign` and `cost`."""
-    import pyarrow as pa
-    from pyarrow.json import ParseOptions, read_json
-
-    # By way of JSON, because pa.table would import pandas, which takes longer than the rest of the step.
-    lines = "\n".join(json.dumps(cost._asdict(), default=str) for cost in costs)
-    schema = pa.schema(dict.fromkeys(Spend._fields, pa.string()) | {"micros": pa.int64()})
-    table = read_json(pa.BufferReader(lines.encode()), parse_options=ParseOptions(explicit_schema=schema))
-    return (
-        "(SELECT CAST(`date` AS DATE) AS spend_date, source, medium, campaign, micros / 1e6 AS cost "
-        f"FROM {engine.upload(table.to_reader())})"
-    )
 
 
 def _file(path: Path) -> tuple[dict[str, str], list[Row]]:

@@ -1,12 +1,13 @@
 """What a back end provides. All SQL that passes through here is GoogleSQL."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from identity_assets.warehouse.sql import Value, literal, union
-from identity_assets.warehouse.table import Table
+from identity_assets.warehouse.table import AnyType, Table, Type
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -96,13 +97,19 @@ class Engine(ABC):
     def upload(self, rows: "pa.RecordBatchReader") -> str:
         """As `scratch`, for rows from outside."""
 
-    def upload_rows(self, table: Table, rows: Sequence[Sequence[object]]) -> str:
+    def upload_rows(self, table: Table, rows: Sequence[Sequence[Value]]) -> str:
         """The same for any number of rows with the table's columns."""
-        import pyarrow as pa
-
         if not rows:
             return table.nothing
-        return self.upload(pa.table(list(zip(*rows, strict=True)), table.names).to_reader())
+        import pyarrow as pa
+        from pyarrow.json import ParseOptions, read_json
+
+        # By way of JSON, because pa.table would import pandas, which takes longer than most steps.
+        lines = "\n".join(json.dumps(dict(zip(table.names, row, strict=True)), default=str) for row in rows)
+        not_text: dict[AnyType, pa.DataType] = {Type.INT: pa.int64(), Type.BOOL: pa.bool_()}
+        schema = pa.schema({column.name: not_text.get(column.type, pa.string()) for column in table.columns})
+        arrow = read_json(pa.BufferReader(lines.encode()), parse_options=ParseOptions(explicit_schema=schema))
+        return f"({table.typed(f'SELECT * FROM {self.upload(arrow.to_reader())}')})"
 
     def receive(self, source: "Engine", select: str) -> str:
         """A relation for a query that must run on `source`. Rows travel only if that is elsewhere."""
@@ -153,6 +160,6 @@ class Engine(ABC):
     def insert(self, table: Table, rows: Sequence[Sequence[Value]]) -> None:
         into = f"INSERT INTO {self.name(table.name)} ({table.column_list})"
         if len(rows) > _MAX_INLINE_ROWS:
-            self.write(f"{into} {table.typed(f'SELECT * FROM {self.upload_rows(table, rows)}')}")
+            self.write(f"{into} SELECT * FROM {self.upload_rows(table, rows)}")
         elif values := ", ".join(f"({', '.join(map(literal, row))})" for row in rows):
             self.write(f"{into} VALUES {values}")

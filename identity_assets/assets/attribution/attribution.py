@@ -8,7 +8,7 @@ from identity_assets.assets.model import Model
 from identity_assets.runtime.context import Context, Render
 from identity_assets.runtime.kinds import Computed
 from identity_assets.settings import Settings
-from identity_assets.supplied.spend import read_spend, upload_spend
+from identity_assets.supplied.spend import SPEND, read_spend
 from identity_assets.warehouse.table import Column, Table, Type
 
 SQL = Path(__file__).with_suffix(".sql")
@@ -16,7 +16,7 @@ SQL = Path(__file__).with_suffix(".sql")
 
 def _select(context: Context) -> str:
     costs = read_spend(context.warehouse)
-    return context.sql(SQL, models=RULE_MODELS, spend=costs and upload_spend(context.engine, costs))
+    return context.sql(SQL, models=RULE_MODELS, spend=costs and context.engine.upload_rows(SPEND, costs))
 
 
 def _definition(render: Render, settings: Settings) -> str:

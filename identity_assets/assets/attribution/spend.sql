@@ -34,7 +34,7 @@ placed AS (
   ) = 1
 )
 
-SELECT spend_date, placed.channel, placed.campaign, cost
+SELECT spend_date, placed.channel, placed.campaign, micros / 1e6 AS cost
 FROM {{ spend }} AS costs
 JOIN placed
   ON placed.source = costs.source AND placed.medium = costs.medium

@@ -29,4 +29,5 @@ edges AS (
 SELECT visitor, identifier, is_account, first_timestamp
 FROM edges
 WHERE TRUE
-QUALIFY COUNT(*) OVER (PARTITION BY identifier) > 1 AND COUNTIF(is_seen) OVER (PARTITION BY identifier) <= 10
+QUALIFY COUNT(*) OVER (PARTITION BY identifier) > 1
+  AND COUNTIF(is_seen) OVER (PARTITION BY identifier) <= {{ settings.max_visitors_per_link }}
