@@ -93,9 +93,10 @@ def _show_conversions(found: "Explanation") -> None:
             (
                 f"{touch.started_at:%Y-%m-%d %H:%M}" if touch.started_at else "(no session)",
                 touch.channel,
+                touch.source,
                 touch.campaign or "-",
                 *(f"{weight:.0%}" for weight in touch.weights.values()),
             )
             for touch in conversion.touches
         ]
-        show_table(rows, ["Touch", "Channel", "Campaign", "First", "Last", "Linear", "Position", "Decay"])
+        show_table(rows, ["Touch", "Channel", "Source", "Campaign", "First", "Last", "Linear", "Position", "Decay"])

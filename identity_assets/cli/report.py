@@ -16,7 +16,7 @@ DEFAULT_OUTPUT = Path("identity-report.html")
 @places
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), default=DEFAULT_OUTPUT, show_default=True)
 def report(source: str | None, warehouse: str | None, output: Path) -> None:
-    """Write one offline HTML page that answers "was stitching worth it?"."""
+    """Write one offline HTML page that shows what stitching gained, and which channels earned what."""
     with opened(source, warehouse) as it:
         write_and_show(it, output)
 

@@ -17,12 +17,11 @@ def identified_by_day(findings: Findings, unit: str) -> str:
         mode = "lines" if len(shares) > 7 else "lines+markers"
         return go.Scatter(x=list(findings.by_day), y=shares, name=f"{when.title()} stitching", mode=mode, **style)
 
-    is_flat = not findings.total[f"{unit}_after"]
     return _draw(
         f"{unit}-by-day",
         [line("before", line_color=BEFORE), line("after", line_color=AFTER, fill="tonexty", fillcolor=GAINED)],
         xaxis={"showgrid": False, "tickformat": "%b %-d", "dtick": 86_400_000 if len(findings.by_day) <= 7 else None},
-        yaxis={"tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero", "range": [0, 1] if is_flat else None},
+        yaxis={"tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"},
         hovermode="x unified",
     )
 

@@ -67,6 +67,7 @@ class Touch:
     started_at: datetime | None
     session_id: str | None
     channel: str
+    source: str
     campaign: str | None
     weights: dict[str, float]  # By model.
 
@@ -183,13 +184,14 @@ def _conversions(reader: Reader, id: str, links: list[Link], *, is_device: bool)
         conversion = Conversion(key, row["event_name"], converted_at, row["revenue"], row["refunds"], [])
         started_at = _moment(reader, row["started_at"]) if row["session_id"] else None
         weights = {model: row[model] for model in RULE_MODELS}
-        touch = Touch(started_at, row["session_id"], row["channel"], row["campaign"], weights)
+        touch = Touch(started_at, row["session_id"], row["channel"], row["source"], row["campaign"], weights)
         found.setdefault(key, conversion).touches.append(touch)
     return list(found.values())
 
 
 def _not_stitched(id: str, stretches: list[Stretch], timeline: list[Stretch], links: list[Link]) -> Iterator[str]:
     reasons = Counter[str]()
+    linked = {link.resolved_user_id for link in links if link.customer_id != link.resolved_user_id}
     for stretch in timeline:
         if stretch.placeholder is not None:
             cause = "the device's own ID" if stretch.placeholder.strip() == stretch.device else "a placeholder"
@@ -206,7 +208,8 @@ def _not_stitched(id: str, stretches: list[Stretch], timeline: list[Stretch], li
         if stretch.rule == "excluded_device":
             reasons[f"{on_device} stayed anonymous, as it is in IDENTITY_EXCLUDED_DEVICES"] += stretch.event_count
         elif stretch.rule == "no_sign_in":
-            reasons[f"{on_device} stayed anonymous, as nobody has signed in there"] += stretch.event_count
+            link = ", though a link joins it to a customer" if stretch.device in linked else ""
+            reasons[f"{on_device} stayed anonymous, as nobody has signed in there{link}"] += stretch.event_count
         elif stretch.rule != "own_user_id" and id not in (stretch.resolved_user_id, stretch.device):
             reasons[f"{on_device} went to another of its users, by the rule {stretch.rule}"] += stretch.event_count
     yield from (f"{count(events, 'event')} {reason}." for reason, events in reasons.items())

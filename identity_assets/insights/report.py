@@ -7,9 +7,10 @@ from plotly.offline import get_plotlyjs
 
 from identity_assets.errors import SettingError
 from identity_assets.insights import charts
+from identity_assets.insights.credit import NO_CAMPAIGN
 from identity_assets.insights.findings import WINDOW_DAYS, Findings
 
-_FORMATS = {"number": "{:,.0f}", "tenths": "{:,.1f}", "change": "{:+,.0f}", "percent": "{:.1%}", "times": "{:,.1f}×"}
+_FORMATS = {"number": "{:,.0f}", "tenths": "{:,.1f}", "percent": "{:.1%}", "times": "{:,.1f}×"}
 
 
 def write_report(findings: Findings, path: Path) -> None:
@@ -17,7 +18,7 @@ def write_report(findings: Findings, path: Path) -> None:
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {name: pattern.format for name, pattern in _FORMATS.items()}
     page = environment.get_template("report.html").render(
-        findings=findings, charts=charts, window_days=WINDOW_DAYS, plotly_js=get_plotlyjs()
+        findings=findings, charts=charts, window_days=WINDOW_DAYS, no_campaign=NO_CAMPAIGN, plotly_js=get_plotlyjs()
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -189,8 +189,8 @@ def test_explain_shows_a_persons_conversions_with_their_credit(local):
         lines = local.cli("explain", id).stdout.partition("Credit for the ")[2].splitlines()
         assert lines[0] == "purchase of 210.00 at 2026-01-08 12:30"
         assert [" ".join(line.split()) for line in lines[3:]] == [
-            "2026-01-01 12:00 Paid Search shoes 100% 0% 50% 50% 33%",
-            "2026-01-08 12:00 Email - 0% 100% 50% 50% 67%",
+            "2026-01-01 12:00 Paid Search google shoes 100% 0% 50% 50% 33%",
+            "2026-01-08 12:00 Email newsletter - 0% 100% 50% 50% 67%",
         ]
 
 

@@ -28,7 +28,7 @@ def test_it_draws_offline_and_a_script_in_a_campaign_stays_text(page, report):
     page.goto(report)
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Stitching raises identified sessions from 57% to 86%.")
-    expect(page.locator(".campaigns:visible td:first-child")).to_have_text(["weekly", SCRIPT])
+    expect(page.locator(".campaigns:visible td:first-child")).to_have_text(["weekly Email", f"{SCRIPT} {MARKUP}"])
     expect(page.locator(".channels:visible td:first-child")).to_have_text(["Email", MARKUP, "Direct"])
     expect(page.locator("#paths td:first-child")).to_have_text([f"{MARKUP} → Email", "Direct"])
     expect(page.locator("#waits .bartext")).to_have_text(["2", "1"])
@@ -51,10 +51,11 @@ def test_the_switch_shows_one_model_at_a_time(page, report):
     expect(revenue).to_have_text(["100", "0", "7"])
 
 
-def test_it_fits_a_phone(page, report):
-    page.set_viewport_size({"width": 390, "height": 800})
+@pytest.mark.parametrize("width", [320, 390])
+def test_it_fits_a_phone(page, report, width):
+    page.set_viewport_size({"width": width, "height": 800})
 
     page.goto(report)
 
     expect(page.locator("#waits .bartext").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate("document.documentElement.scrollWidth") == width

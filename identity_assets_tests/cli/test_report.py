@@ -10,6 +10,7 @@ from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 
 SCRIPT = "<script>alert(1)</script>"
+RETURNS = "Campaign Spend Revenue Per device Per customer"
 
 # A finds the shop on a laptop and buys on a phone. B and C share a tablet. One visitor stays unknown.
 STORY = [
@@ -52,11 +53,14 @@ def test_the_figures(project):
     assert {band: users for band, users in found.waits.items() if users} == {"Under 30 min": 2, "4-7 days": 1}
     credit = found.attribution
     assert credit.channels["first_touch"] == [
-        Credit("Email", conversions=0, revenue=0, device_revenue=100),
-        Credit("Paid Search", conversions=1, revenue=100, device_revenue=0),
-        Credit("Direct", conversions=1, revenue=7, device_revenue=7),
+        Credit("Email", device_conversions=1, device_revenue=100),
+        Credit("Paid Search", conversions=1, revenue=100),
+        Credit("Direct", conversions=1, revenue=7, device_conversions=1, device_revenue=7),
     ]
-    assert credit.campaigns["linear"] == [Credit("weekly", 0.5, 50, 100), Credit(SCRIPT, 0.5, 50, 0)]
+    assert credit.campaigns["linear"] == [
+        Credit("Email", "weekly", 0.5, 50, 1, 100),
+        Credit("Paid Search", SCRIPT, 0.5, 50),
+    ]
     assert [tuple(row.values()) for row in credit.paths] == [("Direct", 1, 7), ("Paid Search → Email", 1, 100)]
     assert {band: n for band, n in (credit.hours | credit.touches).items() if n} == {"4-7 days": 1, "2 touches": 1}
 
@@ -69,7 +73,45 @@ def test_return_on_spend_covers_the_days_that_have_both_events_and_costs(local):
 
     local.cli("report")
 
-    assert "from 2026-01-01 to 2026-01-02. Campaign Spend Revenue Per device Per customer x 20 100 5.0×" in page_text()
+    assert f"from 2026-01-01 to 2026-01-02. {RETURNS} x Paid Search 20 100 5.0×" in page_text()
+
+
+def campaigns(project, spend, *events):
+    rows = "".join(f"2026-01-01,{row}\n" for row in spend)
+    project.configure(spend=save(project, "../spend.csv", f"date,source,medium,campaign,cost\n{rows}"))
+    project.load(*events)
+    project.cli("report")
+    return page_text()
+
+
+def test_an_ad_earns_its_own_channel_s_revenue_in_any_spelling(local):
+    sales = [
+        ("facebook", "cpc", "sale", 50.0),
+        ("news", "email", "sale", 1000.0),
+        ("bing", "cpc", "Summer", 400.0),
+        ("bing", "cpc", "summer", 300.0),
+    ]
+    events = [
+        Event(1, f"d{n}", name="purchase", source=source, medium=medium, campaign=campaign, revenue=revenue)
+        for n, (source, medium, campaign, revenue) in enumerate(sales)
+    ]
+    text = campaigns(local, ["facebook,cpc,sale,200", "bing,cpc,summer,100"], *events)
+    assert f"{RETURNS} sale Paid Social 200 50 0.2× 0.2× Summer Paid Search 100 700 7.0× 7.0×" in text
+
+
+def test_sales_from_ads_that_name_no_campaign_are_shown(local):
+    text = campaigns(local, ["google,cpc,shoes,100"], Event(1, "d1", name="purchase", gclid="x", revenue=300.0))
+    assert f"did better than shown. {RETURNS} shoes Paid Search 100 0 0.0× 0.0× (no campaign) Paid Search 0 300" in text
+    assert 'class="loss"' not in Path("identity-report.html").read_text(encoding="utf-8")
+
+
+def test_a_site_with_leads_and_no_revenue(local):
+    local.configure(conversion_events="lead")
+    leads = [Event(1, device, name="lead", source="bing", medium="cpc", campaign="x") for device in ("d1", "d2")]
+    text = campaigns(local, ["bing,cpc,x,100"], *leads)
+    assert "Conversions by channel" in text
+    assert "Campaign Spend Conversions Per device Per customer x Paid Search 100 2.0 50 50" in text
+    assert "Events identified" not in text  # Nobody signed in.
 
 
 def test_the_page_and_the_summary(local):
@@ -89,7 +131,7 @@ def test_the_page_and_the_summary(local):
     assert "13 events, 2026-01-01 to 2026-01-05" in text
     assert "Events identified 53.8% → 84.6%" in text
     assert "Visitors to people 4 → 5" in text
-    assert "&lt;script&gt;alert(1)&lt;/script&gt; 0 100 +100" in text
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; Paid Search 0 100 +100" in text
     assert "Credit is a convention, not proof of cause" in text
     assert "25.0% of devices are shared or excluded (1 of 4)" in text
     assert "25.0% of backstitched events are on them (1 of 4)" in text
