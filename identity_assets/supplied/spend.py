@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from identity_assets.errors import IdentityError, SettingError
@@ -22,16 +22,20 @@ MAX_COST = 1e11
 
 # Each column, with the other names that ad platforms and spreadsheets give it.
 _NAMES = {
-    "date": ["date", "day"],
+    "date": ["date", "day", "reporting_starts"],
     "source": ["source", "utm_source"],
     "medium": ["medium", "utm_medium"],
     "campaign": ["campaign", "utm_campaign", "campaign_name"],
     "cost": ["cost", "spend", "amount_spent"],
     "currency": ["currency", "currency_code"],
+    "last_day": ["reporting_ends"],
 }
+_OPTIONAL = ("currency", "last_day")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.*|.* total|-*", re.IGNORECASE)
-# Google Ads repeats these for each day.
-_DAILY_TOTAL = re.compile(r"total: (account|(.* )?campaigns|search|display|shopping|video|performance max)", re.I)
+# These can stand beside a date. Google Ads repeats the second kind for each day.
+_DAILY_TOTAL = re.compile(
+    r"(grand |sub-?)?totals?:?|total: (account|(.* )?campaigns|search|display|shopping|video|performance max)", re.I
+)
 
 
 SPEND = Table(
@@ -63,6 +67,7 @@ class _Line(NamedTuple):
     campaign: str
     cost: float | str
     currency: str
+    last_day: date | str
 
 
 def read_spend(warehouse: Warehouse) -> list[Spend]:
@@ -71,8 +76,11 @@ def read_spend(warehouse: Warehouse) -> list[Spend]:
     if not (place := settings.spend):
         return []
     columns, rows = _table(warehouse, place) if isinstance(place, BigQueryPath) else _file(place)
-    lines = [line for row in rows if not _is_total(line := _line(*row.values()))]
+    cells = [{role: row[name] for role, name in columns.items()} for row in rows]
+    lines = [line for row in cells if not _is_total(line := _line(row))]
     try:
+        if columns["date"] == "reporting_starts":
+            _require_single_days(lines)
         stated = {columns["cost"].partition("(")[2], *(line.currency for line in lines)}
         notation.require_currency(sorted(text.strip(")").upper() for text in stated), settings.currency)
         days = _days([line.day for line in lines], settings.timezone)
@@ -106,7 +114,7 @@ def _columns(place: object, names: Iterable[str]) -> dict[str, str]:
     """The table's own name for each column that it has. A currency may follow in brackets."""
     bare = {re.sub(r"_?\([^()]{1,3}\)$", "", name): name for name in sorted(names, reverse=True)}
     found = {role: next((bare[name] for name in known if name in bare), None) for role, known in _NAMES.items()}
-    if missing := [role for role, name in found.items() if not name and role != "currency"]:
+    if missing := [role for role, name in found.items() if not name and role not in _OPTIONAL]:
         raise SettingError(
             f"IDENTITY_SPEND: {place} needs the columns date, source, medium, campaign and cost, "
             f"and lacks {', '.join(missing)}. It has {', '.join(names)}."
@@ -114,26 +122,39 @@ def _columns(place: object, names: Iterable[str]) -> dict[str, str]:
     return {role: name for role, name in found.items() if name}
 
 
-def _line(day: Any, source: Any, medium: Any, campaign: Any, cost: Any, currency: Any = None) -> _Line:
-    def text(cell: object) -> str:
+def _line(row: Row) -> _Line:
+    def text(role: str) -> str:
         # pandas turns a column of campaign IDs into floats if one is missing.
+        cell = row.get(role)
         return "" if cell is None else f"{cell:.0f}" if isinstance(cell, float) else str(cell).strip()
 
+    def day(role: str) -> date | str:
+        return cell if isinstance(cell := row.get(role), date) else text(role)
+
+    cost = row["cost"]
     return _Line(
-        day if isinstance(day, date) else text(day),
-        text(source),
-        text(medium),
-        text(campaign),
-        (0 if math.isnan(cost) else float(cost)) if isinstance(cost, int | float | Decimal) else text(cost) or 0,
-        text(currency),
+        day("date"),
+        text("source"),
+        text("medium"),
+        text("campaign"),
+        (0 if math.isnan(cost) else float(cost)) if isinstance(cost, int | float | Decimal) else text("cost") or 0,
+        text("currency"),
+        day("last_day"),
     )
+
+
+def _require_single_days(lines: Iterable[_Line]) -> None:
+    for line in lines:
+        if line.last_day and line.last_day != line.day:
+            raise notation.NotationError(f"{line.day} to {line.last_day}", "is more than a day. Export it by day")
 
 
 def _is_total(line: _Line) -> bool:
     labels = line.source, line.medium, line.campaign
     if isinstance(line.day, str) and _TOTAL.fullmatch(line.day):
         return "total" in line.day.lower() or all(map(_TOTAL.fullmatch, labels))
-    return any(map(_DAILY_TOTAL.fullmatch, labels))
+    is_pivot_total = not line.campaign and any(label.lower().endswith(" total") for label in labels)
+    return is_pivot_total or any(map(_DAILY_TOTAL.fullmatch, labels))
 
 
 def _days(cells: list[date | str], zone: ZoneInfo) -> list[date]:

@@ -49,6 +49,14 @@ FORMS = {
         "Campaign name,Day,utm_source,utm_medium,Amount spent (USD)\n"
         ",,,,1241.5\nété,2026-01-02,google,cpc,1234.5\n,2026-01-13,google,cpc,7\n"
     ),
+    "meta by day.csv": (
+        "Reporting starts,Reporting ends,Campaign name,source,medium,Amount spent (USD)\n"
+        "2026-01-02,2026-01-02,été,google,cpc,1234.5\n2026-01-13,2026-01-13,,google,cpc,7\n"
+    ),
+    "subtotals.csv": (
+        HEADER + "2026-01-02,google,cpc,été,1234.5\n2026-01-02,google,cpc,Subtotal,1234.5\n2026-01-02,Total,,,1234.5\n"
+        "2026-01-13,google,cpc,,7\n2026-01-13,google Total,,,7\n"
+    ),
     "decimals.parquet": typed([date(2026, 1, 2), date(2026, 1, 13)], [Decimal("1234.500"), Decimal("7.000")]),
     "pandas.parquet": typed([datetime(2026, 1, 2, tzinfo=UTC), datetime(2026, 1, 13, 14, tzinfo=UTC)], [1234.5, 7.0]),
 }
@@ -84,6 +92,10 @@ FAULTS = {
     "open date.csv": (HEADER + "01/02/2026,a,b,c,1\n", "'01/02/2026' could be 2026-02-01 or 2026-01-02"),
     "mixed dates.csv": (HEADER + "13/01/2026,a,b,c,1\n01/14/2026,a,b,c,1\n", "'01/14/2026' is not written like"),
     "month.csv": (HEADER + "Jan 2026,a,b,c,1\n", "'Jan 2026' is not a date"),
+    "a month in one row.csv": (
+        HEADER.replace("date", "Reporting starts,Reporting ends") + "2026-01-01,2026-01-31,a,b,c,1\n",
+        "'2026-01-01 to 2026-01-31' is more than a day",
+    ),
     "no date.csv": (HEADER + ",a,b,c,1\n", "'' is not a date"),
     "open cost.csv": (HEADER + "2026-01-02,a,b,c,1.234\n", "'1.234' could be 1.234 or 1234.0"),
     "formula.csv": (HEADER + "2026-01-02,a,b,c,#REF!\n", "'#REF!' is not an amount"),
