@@ -11,6 +11,7 @@ CHANNELS = [
     ("google", "cpc", "eshop", "Paid Shopping"),
     ("Bing", "PPC", None, "Paid Search"),
     ("l.facebook.com", "paid_social", None, "Paid Social"),
+    ("Meta", "paid_social", None, "Paid Social"),
     ("youtube.com", "cpv", None, "Paid Video"),
     ("partner", "banner", None, "Display"),
     ("partner", "cpm", None, "Display"),

@@ -71,6 +71,7 @@ CLICKS = {
     "msclkid": [sent("bing", "organic", page=SHOP + "?msclkid=x"), ("bing", "cpc", None, "Paid Search")],
     "dclid": [{"dclid": "x"}, DISPLAY],
     "reported as organic": [sent(*ORGANIC, gclid="x"), GOOGLE_AD],
+    "from the search app": [referred("com.google.android.googlequicksearchbox", gclid="x"), GOOGLE_AD],
     "on the next event": [sent(*ORGANIC), {"gclid": "x", **LATER}, GOOGLE_AD],
     "with a campaign": [{"page": SHOP + "?gclid=x&utm_campaign=may"}, ("google", "cpc", "may", "Paid Search")],
     "two networks": [{"msclkid": "x"}, {"gclid": "x", **LATER}, ("bing", "cpc", None, "Paid Search")],
@@ -87,6 +88,8 @@ PMAX = ("google", "cpc", "pmax", "Cross-network")
 RECORDS = {
     "the same source": [sent(*ORGANIC, gclid="x", last_click=PMAX), PMAX],
     "another source": [sent(*NEWS, last_click=PMAX), NEWS],
+    "an ad on another site": [referred("youtube.com", gclid="x", last_click=PMAX), PMAX],
+    "a referral after an ad": [referred("blog.example", last_click=PMAX), referral("blog.example")],
     "looks back": [{"last_click": PMAX}, DIRECT],
     "names no campaign": [sent(*NEWS, last_click=("News", "email", "(not set)", "Email")), NEWS],
     "does not know the site": [

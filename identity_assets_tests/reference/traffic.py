@@ -24,9 +24,9 @@ class Evidence(NamedTuple):
 
 
 def traffic(events, rules):
-    source, medium, campaign = _own(events, rules)
     first = min(events, key=lambda e: (not e["ga4_source"], order(e), [e[name] or "" for name in RECORD]))
     record, reported = {name: first[name] for name in RECORD}, None
+    source, medium, campaign = _own(events, rules, (record["ga4_source"], record["ga4_medium"]) == ADS["gclid"])
     if source and source.lower() == (record["ga4_source"] or "").lower():
         recorded_medium = record["ga4_medium"] or medium
         if is_named(record["ga4_campaign"]) or recorded_medium != medium or not is_named(campaign):
@@ -37,7 +37,7 @@ def traffic(events, rules):
     return {"source": source, "medium": medium, "campaign": campaign, "channel": group, **record}
 
 
-def _own(events, rules):
+def _own(events, rules, is_recorded_as_ad):
     """What the session's events say, before GA4's record is heard."""
     found = [(event, evidence) for event in events if (evidence := _evidence(event, rules))]
     if found:
@@ -53,7 +53,9 @@ def _own(events, rules):
     clicks = {name for event in events for name in _clicks(event)}
     host, ad = (source or "").lower(), None
     if (medium or "organic").lower() in ("organic", "referral"):
-        if _is_under(host, AD_SERVERS):
+        if is_recorded_as_ad and click == "gclid" and (medium or "").lower() == "referral":
+            ad = click
+        elif _is_under(host, AD_SERVERS):
             ad = "gclid" if "gclid" in clicks else "dclid"
         elif not source and click:
             ad = click

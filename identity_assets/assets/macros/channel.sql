@@ -27,8 +27,8 @@
     threads tiktok tripadvisor tumblr twitter viber vk wechat weibo whatsapp xiaohongshu xing yelp zalo zhihu
   ', '
     ameblo.jp band.us blog.naver.com bsky.app cafe.naver.com com.linkedin.android com.pinterest com.reddit.frontpage
-    com.twitter.android dzen.ru hatena.ne.jp ig line.me lnkd.in mastodon.social medium.com mixi.jp news.ycombinator.com
-    note.com ok.ru org.telegram.messenger pin.it t.co t.me tieba.baidu.com wa.me weixin.qq.com wykop.pl x.com
+    com.twitter.android dzen.ru hatena.ne.jp ig line.me lnkd.in mastodon.social medium.com meta mixi.jp
+    news.ycombinator.com note.com ok.ru org.telegram.messenger pin.it t.co t.me tieba.baidu.com wa.me weixin.qq.com wykop.pl x.com
   ') }}
 {%- endmacro %}
 
@@ -44,8 +44,8 @@
     aol ask baidu bing brave coccoc daum dogpile duckduckgo ecosia google kagi lycos metager mojeek msn naver presearch
     qwant rambler seznam sogou startpage swisscows yahoo yandex
   ', '
-    com.google.android.googlequicksearchbox go.mail.ru goo.ne.jp lilo.org petalsearch.com sm.cn so.com suche.gmx.net
-    suche.t-online.de suche.web.de ya.ru
+    com.google.android.googlequicksearchbox com.microsoft.bing go.mail.ru goo.ne.jp lilo.org petalsearch.com sm.cn so.com
+    suche.gmx.net suche.t-online.de suche.web.de ya.ru
   ') }}$')
 {%- endmacro %}
 

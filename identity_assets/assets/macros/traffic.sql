@@ -35,9 +35,10 @@
   {{ hosts.is_under(source, 'googleadservices googlesyndication', 'adsensecustomsearchads.com doubleclick.net syndicatedsearch.goog') }}
 {%- endmacro %}
 
-{# The search engine itself, and none of its company's other sites. #}
+{# The search engine itself, or its app, and none of its company's other sites. #}
 {% macro is_engine(source, name) -%}
-  REGEXP_CONTAINS(LOWER({{ source }}), r'^((www|m|cn)\.)?{{ name }}{{ hosts.any_country }}$')
+  {% set app = {'google': 'com.google.android.googlequicksearchbox', 'bing': 'com.microsoft.bing'}[name] -%}
+  REGEXP_CONTAINS(LOWER({{ source }}), r'^((www|m|cn)\.)?{{ hosts.one_of(name, app) }}$')
 {%- endmacro %}
 
 {# Whether a source and medium say something, and are no false referrer. #}

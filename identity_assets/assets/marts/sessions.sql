@@ -41,6 +41,9 @@ clicks AS (
       WHEN touch.source IS NULL AND touch.medium IS NULL THEN touch.click
       WHEN LOWER(touch.medium) NOT IN ('organic', 'referral') THEN NULL
       WHEN touch.source IS NULL THEN COALESCE(touch.click, IF(has_gclid, 'gclid', NULL))
+      -- An ad on YouTube or a publisher's site. GA4 took it for one, so the click ID is not stale.
+      WHEN touch.click = 'gclid' AND LOWER(touch.medium) = 'referral' AND ga4.ga4_source = 'google' AND ga4.ga4_medium = 'cpc'
+        THEN 'gclid'
       WHEN {{ traffic.is_ad_server('touch.source') }} THEN IF(has_gclid, 'gclid', 'dclid')
       WHEN {{ traffic.is_engine('touch.source', 'google') }}
         THEN CASE WHEN has_gclid THEN 'gclid' WHEN touch.click = 'dclid' THEN 'dclid' END
