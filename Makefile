@@ -13,17 +13,16 @@ export PATH := $(BIN):$(PATH)
 
 install: $(READY)
 
-# DAGSTER_HOME keeps the history, so that the UI opens with the demo's run in it.
-demo dev: export DAGSTER_HOME := $(CURDIR)/.dagster
-
 demo: $(READY)
-	@mkdir -p .dagster && cp dagster.yaml .dagster/
 	identity-assets demo --warehouse identity-demo/demo.duckdb
 
-# From another folder, because Dagster would let a .env here override these variables.
+# From another folder, because Dagster would let a .env here override the demo's settings.
 dev: demo
-	cd identity-demo && IDENTITY_SOURCE=export IDENTITY_WAREHOUSE=demo.duckdb IDENTITY_LINK_PARAMS=email_sha256 \
-		dagster dev --workspace ../workspace.yaml --host 127.0.0.1
+	@mkdir -p .dagster && cp dagster.yaml .dagster/
+	cd identity-demo && export DAGSTER_HOME="$(CURDIR)/.dagster" IDENTITY_SOURCE=export IDENTITY_WAREHOUSE=demo.duckdb \
+		IDENTITY_LINK_PARAMS=email_sha256 IDENTITY_SPEND=spend.csv && \
+	dagster job launch -w ../workspace.yaml -j refresh_identity --tags "$$(python -m identity_assets.demo.run_tags)" && \
+	dagster dev -w ../workspace.yaml --host 127.0.0.1 $(ARGS)
 
 test: $(READY)
 	pytest --numprocesses auto --dist worksteal

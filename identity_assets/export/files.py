@@ -94,8 +94,11 @@ class FileExport(Export):
 
 def require(name: str, source: Path) -> None:
     if not (source.is_file() or source.is_dir()):
+        if source == DEMO_EXPORT:
+            raise SettingError(
+                "No export is named. Pass --source, or set IDENTITY_SOURCE. For a sample, run `identity-assets demo`."
+            )
         advice = "Check --source or" if name == MAIN_PROPERTY else "Check"
-        advice = "Run `identity-assets demo`, or set" if source == DEMO_EXPORT else advice
         raise SettingError(f"There is no export at {source}. {advice} {source_variable(name)}.")
 
 

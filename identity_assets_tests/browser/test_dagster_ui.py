@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -93,3 +94,23 @@ def test_a_day_a_backfill_the_checks_and_a_scheduled_run(local, dagster_dev, pag
     assert local.rows("sessions", "session_id") == [f"A_{back}" for back in range(8)]
     page.goto(f"{address}/assets/stitched_events?view=partitions&partition={days[0]}")
     expect(page.get_by_text("events_repaired").first).to_be_visible()
+
+
+def test_make_dev_opens_on_a_run_of_the_demo_that_can_be_re_executed(tmp_path, monkeypatch, page):
+    for name in ("Makefile", "dagster.yaml", "workspace.yaml", ".venv"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    port = free_port()
+    command = ["make", "--assume-old=.venv/.ready", "dev", f"ARGS=--port {port}"]
+    page.add_init_script("localStorage.setItem('communityNux', '1')")
+
+    with serving(command, port, tmp_path / "dev.log", cwd=tmp_path):
+        monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / ".dagster"))
+        with dg.DagsterInstance.get() as instance:
+            (first,) = finished_runs(page, instance, 1)
+            page.goto(f"http://127.0.0.1:{port}/runs/{first.run_id}")
+            page.get_by_role("button", name=re.compile("^Re-execute all")).click()
+            assert finished_runs(page, instance, 2)[1].parent_run_id == first.run_id
+
+    # The UI has the demo's own settings, so its runs left the commands nothing to note.
+    report = subprocess.run([ROOT / ".venv/bin/identity-assets", "report"], capture_output=True, text=True, check=True)
+    assert report.stderr == ""
