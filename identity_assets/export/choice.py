@@ -77,7 +77,7 @@ def _moved(inventory: Inventory, reloads: Collection[Reload]) -> list[tuple[Day,
         for day, old in gone[new.event_date, new.size]:
             # The very file has changed hands; or one property has left the settings, and a new one has a copy.
             is_renamed = old.property not in inventory.exports and new.property not in known
-            is_same = old.version == new.version or is_renamed
+            is_same = old.stamp == new.stamp or is_renamed
             if is_same and old.property != new.property and share_a_stream(old.streams, new.streams):
                 found.append((day, new))
     return sorted(found, key=lambda pair: pair[1])

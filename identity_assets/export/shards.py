@@ -14,6 +14,7 @@ from identity_assets.warehouse.sql import Value
 from identity_assets.warehouse.table import Column, Table, Type
 
 _DATE = re.compile(r"(?<!\d)(20\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?:0{6}\d{6})?(?!\d)")
+_TABLE_NAME = re.compile(r"events_(intraday_|fresh_)?20\d{6}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, order=True)
@@ -39,6 +40,8 @@ class Shard:
     @cached_property
     def is_named_for_its_day(self) -> bool:
         """The file's own name counts before its folder's, and a name with two dates is that of a range."""
+        if self.day_count > 1 and not _TABLE_NAME.search(self.name):
+            return False  # As `since_2026-09-01.json` is not.
         dates = _DATE.findall(self.name.rpartition("/")[2]) or _DATE.findall(self.name)[-1:]
         return {"-".join(parts) for parts in dates} == {str(self.event_date)}
 
@@ -46,6 +49,11 @@ class Shard:
     def size(self) -> str:
         """The part of the version that survives renaming and copying."""
         return self.version.partition(":")[0]
+
+    @cached_property
+    def stamp(self) -> list[str]:
+        """The part that survives moving: its size, and when it was last written."""
+        return self.version.split(":")[:2]
 
     def outdated(self) -> "Shard":
         """A record of it that no listing will match."""

@@ -92,6 +92,14 @@ def test_what_a_change_of_files_does_to_their_day(local, is_from_format_1):
     assert (sizes(local), held_back(local)) == (after, {})
 
 
+@pytest.mark.parametrize("name", ["since_2026-01-01.parquet", "2026-01-01/last48h.parquet"])
+def test_a_rolling_file_with_a_date_in_its_name(local, name):
+    for events in ([*crowd(1, 9), *crowd(2, 9)], [*crowd(1, 4), *crowd(2, 9), *crowd(3, 9)]):
+        put(local, {name: events})
+        local.cli("run", *RAW_ONLY)
+    assert (sizes(local), held_back(local)) == ({1: 9, 2: 9, 3: 9}, {1: (9, 4)})
+
+
 def test_the_warning_gives_the_command_that_accepts_it(local):
     put(local, {"all": crowd(1, 3) + crowd(11, 2)})
     local.build()

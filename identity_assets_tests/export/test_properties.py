@@ -83,6 +83,16 @@ def test_a_folder_of_one_source_that_becomes_a_property(local):
     assert devices(local) == [("blog", "reader"), ("main", "shopper")]
 
 
+def test_a_file_that_is_moved_to_another_property_is_not_counted_twice(local):
+    blog = add_property(local, "blog")
+    blog.deliver(Event(2, "reader", stream="2"))
+    local.load(Event(1, "misfiled", stream="2"), Event(2, "shopper"), models=CORE[:1])
+    misfiled = min(local.source.iterdir())
+    misfiled.rename(blog.source / misfiled.name)
+    assert "would count twice" in local.cli("run", *RAW_ONLY).stderr
+    assert devices(local) == [("blog", "reader"), ("main", "misfiled"), ("main", "shopper")]
+
+
 def test_forty_properties(local):
     for number in range(39):
         add_property(local, f"site_{number}").deliver(Event(1, "d1", stream=str(number)))
