@@ -74,6 +74,9 @@ def _show_outcome(forgetting: "Forgetting", where: str) -> None:
     from identity_assets.wording import count
 
     for text in forgetting.unmatched:
-        show(f"{text}: matches nothing, and is kept out from now on.")
+        if text in forgetting.users_as_devices:
+            show(f"{text}: is a user, whose events stay. To erase them, leave out --device.", colour="yellow")
+        else:
+            show(f"{text}: matches nothing, and is kept out from now on.")
     if matched := len(forgetting.ids) - len(forgetting.unmatched):
         show(f"Forgotten in {where}: {count(matched, 'ID')}. The export is untouched: delete the events there too.")

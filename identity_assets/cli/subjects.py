@@ -31,6 +31,8 @@ def chosen_kind(user: bool, device: bool) -> "Kind | None":
 def typed_id(text: str) -> str:
     if not text.strip():
         raise click.UsageError("ID is empty.")
+    if re.search("[\ud800-\udfff]", text):  # Python's stand-ins for bytes that it could not decode.
+        raise click.UsageError(f"{text!r} is not UTF-8 text.")
     return text.strip()
 
 

@@ -9,6 +9,8 @@ from identity_assets.warehouse.table import AnyType, Array, Struct, Type
 # How other tools write a missing value.
 _MISSING = "('', 'null', 'NA', 'nan', 'NaN', 'None', '<NA>')"
 
+ROUNDED_ID = r"\d([.,]\d+)?E\+\d\d"  # What a spreadsheet leaves of a long number.
+
 _TYPES = {Type.STRING: "VARCHAR", Type.INT: "BIGINT", Type.FLOAT: "DOUBLE", Type.BOOL: "BOOLEAN"}
 
 
@@ -56,10 +58,7 @@ def exact_id(reader: Reader, column: str) -> str:
         value = f"nullif(trim({value}), '')"
     # Different IDs come out alike, so reading on would merge people.
     why = "was rounded by a spreadsheet; save the column as text"
-    return (
-        f"CASE WHEN regexp_full_match({value}, '\\d([.,]\\d+)?E\\+\\d\\d') THEN {_refuse(column, value, why)} "
-        f"ELSE {value} END"
-    )
+    return f"CASE WHEN regexp_full_match({value}, '{ROUNDED_ID}') THEN {_refuse(column, value, why)} ELSE {value} END"
 
 
 def _text(value: str, found: DuckDBPyType, name: str) -> str:

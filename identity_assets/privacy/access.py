@@ -8,7 +8,7 @@ from identity_assets.privacy.holdings import DEVICE, OF_ONE_EVENT, PEOPLE, USERS
 from identity_assets.privacy.naming import look_up, subjects_of
 from identity_assets.privacy.stored import raw_step
 from identity_assets.privacy.tables import TRACES, Kind, hashed
-from identity_assets.privacy.verdict import Verdict, crm_of
+from identity_assets.privacy.verdict import Verdict, crm_for_request
 from identity_assets.runtime.context import Plan
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.engine import Row
@@ -19,7 +19,7 @@ class Access:
     def __init__(self, warehouse: Warehouse, person: str, chosen: Kind | None) -> None:
         step = raw_step(warehouse)
         context = step.context(step.node, Plan())
-        crm = crm_of(context)
+        crm = crm_for_request(context)
         (named,) = look_up(context, [person], [], crm)
         is_shared = named.device_users > 1 or person in context.settings.excluded_devices
         if is_shared and Kind.DEVICE in named.kinds(chosen):

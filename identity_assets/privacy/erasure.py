@@ -50,7 +50,7 @@ class Erasure:
         context, engine = verdict.context, verdict.engine
         engine.replace(TRACES, "TRUE", verdict.remembered(is_load=is_load))
         engine.replace(WATCHED, "TRUE", verdict.watch_list())
-        context.state.notes[TRACED_UNDER] = rules_of(context) if is_load or not self.owed else ""
+        context.state.notes[TRACED_UNDER] = rules_of(context) + (" with days owed" if self.owed and not is_load else "")
         for days in batches(list(self.counts), engine.days_per_repair):
             engine.delete(context.table, f"{on_days(days)} AND {self._events.mark} IN (SELECT mark FROM {self.going})")
         if self.counts or not is_load:

@@ -9,7 +9,7 @@ from identity_assets.privacy.erasure import Erasure, rules_of
 from identity_assets.privacy.naming import look_up, subjects_of
 from identity_assets.privacy.stored import raw_step
 from identity_assets.privacy.tables import FORGOTTEN, TRACED_UNDER, TRACES, Kind, forgotten, hashed, watch_list
-from identity_assets.privacy.verdict import Verdict, crm_of
+from identity_assets.privacy.verdict import Verdict, crm_for_request
 from identity_assets.runtime.context import Plan, Request, Written
 from identity_assets.runtime.schema import add_missing
 from identity_assets.runtime.sequence import Steps
@@ -39,7 +39,7 @@ class Forgetting:
         self._warehouse, self._step = warehouse, raw_step(warehouse)
         context, engine = self._step.context(self._step.node, Plan()), warehouse.engine
         add_missing(engine, context.table)
-        crm = crm_of(context)
+        crm = crm_for_request(context)
         named = look_up(context, typed, listed, crm)
         self._subjects = subjects_of(named, chosen)
         verdict = Verdict(context, [*forgotten(engine), *self._subjects], crm)
@@ -52,6 +52,7 @@ class Forgetting:
         self.ids = [each.id for each in named]
         linked = verdict.links.with_links if self.days else set()
         self.unmatched = [each.id for each in named if not each.has_events(chosen) and hashed(each.id) not in linked]
+        self.users_as_devices = [each.id for each in named if chosen == Kind.DEVICE and each.signs_in]
         self.losses: list[DeviceLoss] = []
         if self.days:
             events = verdict.stored(on_days(context.state.days)).relation

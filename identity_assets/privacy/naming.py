@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from identity_assets.errors import SettingError
+from identity_assets.export.values import ROUNDED_ID
 from identity_assets.privacy.tables import Kind, Subject, forgotten, hashed
 from identity_assets.privacy.verdict import SQL, Crm
 from identity_assets.runtime.context import Context
@@ -75,6 +76,8 @@ def look_up(context: Context, typed: Sequence[str], listed: Sequence[str], crm: 
                 f"{text!r} matches nothing, and looks like a list or a file. Give `forget` each ID as an argument, "
                 "or --file with one a line."
             )
+        if re.fullmatch(ROUNDED_ID, text):
+            raise SettingError(f"{text!r} matches nothing. A spreadsheet has rounded it: save the column as text.")
         if any(found[part].is_known for part in parts[text]):
             raise SettingError(f"{text!r} matches nothing, but a part of it does. Give --file one bare ID a line.")
     return [found[text] for text in parts]

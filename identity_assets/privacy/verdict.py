@@ -25,6 +25,15 @@ def crm_of(context: Context) -> Crm | None:
     return read_crm(context.warehouse, place) if place else None
 
 
+def crm_for_request(context: Context) -> Crm | None:
+    """People are often deleted from the CRM before they are from the warehouse."""
+    crm = crm_of(context)
+    if not (crm and context.state.has("_links") and context.state.has("_visitors")):
+        return crm
+    relation, links = crm
+    return context.engine.scratch(context.sql(SQL / "former_crm.sql", crm=relation, links=links)), links
+
+
 class Verdict:
     """Who owns which events. It reads, and writes only scratch tables. `context` is that of the raw events."""
 

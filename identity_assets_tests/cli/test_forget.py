@@ -174,6 +174,37 @@ def test_a_device_takes_along_a_customer_without_an_account_only(local):
     assert local.rows("raw_ga4_events", "user_pseudo_id") == ["laptop", "other phone"]
 
 
+def test_a_setting_that_goes_missing_erases_no_only_copy(project):
+    project.configure(excluded_devices="kiosk")
+    project.load(Event(1, "kiosk", 1), Event(2, "kiosk", 2, "erased-user"), Event(2, "other"), models=RAW)
+    forget(project, "erased-user")
+    project.remove_shard("events_20260101")
+    project.configure(excluded_devices="")
+
+    refused = project.cli("run", "--select", "raw_ga4_events")
+
+    assert (refused.exit_code, "1 stored event would be erased" in refused.stderr) == (2, True)
+    assert project.rows("raw_ga4_events", "user_pseudo_id") == ["kiosk", "other"]
+    accept = refused.stderr.partition("`identity-assets ")[2].partition("`")[0].split()
+    assert project.cli(*accept, "--select", "raw_ga4_events").exit_code == 0
+    assert project.rows("raw_ga4_events", "user_pseudo_id") == ["other"]
+
+
+def test_a_user_who_was_deleted_from_the_crm_first(project):
+    (crm := project.folder / "crm.csv").write_text("user_id,email\nerased-user,x\nother,y\n")
+    project.configure(link_params="email", crm=crm)
+    project.load(Event(1, "erased-phone", params={"email": "x"}), Event(1, "stranger", params={"email": "y"}))
+    crm.write_text("user_id,email\nother,y\n")
+    assert "Forgotten in every table" in forget(project, "erased-user")
+    assert project.rows("raw_ga4_events", "user_pseudo_id") == ["stranger"]
+
+
+def test_a_user_given_as_a_device_is_pointed_out(local):
+    local.load(Event(1, "d1", 1, "A"), models=RAW)
+    assert "A: is a user, whose events stay. To erase them, leave out --device." in forget(local, "A", "--device")
+    assert local.rows("raw_ga4_events", "user_id") == ["A"]
+
+
 def test_a_user_whom_only_the_crm_knows(local):
     (crm := local.folder / "crm.csv").write_text("user_id,email\nerased-user,x\nerased-user,y\n")
     local.configure(link_params="email", crm=crm)
@@ -218,6 +249,8 @@ def test_refusals_change_nothing(local, tmp_path):
         ("--file", "two.csv"): "one bare ID a line",
         ("--file", "empty"): "has no IDs",
         ("--file", "latin"): "UTF-8",
+        ("1.23457E+15",): "A spreadsheet has rounded it",
+        ("caf\udce9",): "not UTF-8",
         (" ",): "empty",
         (): "Give an ID",
     }

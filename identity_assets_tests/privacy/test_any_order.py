@@ -95,5 +95,7 @@ def test_forgetting_between_deliveries(local, seed):
             history.change(excluded_devices=tuple(random.sample(["kiosk", "tablet", "d1"], 2)))
         if random.random() < 0.2:
             history.crm = [*random_crm(seed + turn), {"user_id": users[0], "lead": f"L{turn + 1}"}]
-        history.run(full_refresh=random.random() < 0.1)
+        full_refresh = random.random() < 0.1
+        with patch("identity_assets.privacy.screen._refuse_to_lose"):  # Every change of settings here is meant.
+            history.run(full_refresh=full_refresh)
     assert history.erased or seed >= 2

@@ -30,7 +30,7 @@ def _load(context: Context) -> Written:
 
     def screened(arrivals: list[str], replaced: str) -> Sequence[str]:
         kept_user_ids.fill_again(context, replaced)
-        found = screen(context, arrivals, replaced)
+        found = screen(context, arrivals, replaced, _kept_days(inventory))
         erased.update(found.erased_days)
         owed.update(found.read_again)
         return found.arrivals
@@ -50,9 +50,13 @@ def _load(context: Context) -> Written:
         again = loader.write([reload for reload in due if reload.day.key in owed])
         loaded = Loaded(sorted({*loaded.days, *again.days}), [*loaded.rows, *again.rows])
     rows = union(loaded.rows or [context.table.nothing])
-    kept = {day.event_date for day in inventory.days.values() if day.recorded and not day.is_safe_to_load}
-    kept = (kept | {*context.state.days} - {*loaded.days}) & {*request.days}
+    kept = (_kept_days(inventory) | {*context.state.days} - {*loaded.days}) & {*request.days}
     return Written(rows, loaded.days, dict.fromkeys(erased, 0), details=inventory, kept=sorted(kept))
+
+
+def _kept_days(inventory: Inventory) -> set[date]:
+    """Those of which the warehouse may be the only copy."""
+    return {day.event_date for day in inventory.days.values() if day.recorded and not day.is_safe_to_load}
 
 
 def _select(render: Render, settings: Settings, export: str = "export", name: str = MAIN_PROPERTY) -> str:
