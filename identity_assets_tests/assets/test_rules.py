@@ -6,7 +6,7 @@ from identity_assets_tests.support.events import Event, day
 from identity_assets_tests.support.project import CORE
 
 PLACEHOLDERS = [
-    *["", "null", "undefined", "none", "nil", "nan", "n/a", "na", "unknown", "anonymous", "anon", "guest"],
+    *["", "null", "undefined", "none", "nil", "nan", "n/a", "na", "<na>", "unknown", "anonymous", "anon", "guest"],
     *["true", "false", "(not set)", "[object Object]", "[]", "{}", "-1"],
     *["0", "-", "00000000-0000-0000-0000-000000000000", "{{user_id}}", "{{ DLV - User ID }}"],
     *(

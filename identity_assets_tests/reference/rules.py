@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 
-WORDS = {"", "null", "undefined", "none", "nil", "nan", "n/a", "na", "unknown", "anonymous", "anon", "guest"}
+WORDS = {"", "null", "undefined", "none", "nil", "nan", "n/a", "na", "<na>", "unknown", "anonymous", "anon", "guest"}
 WORDS |= {"true", "false", "(not set)", "[object object]", "[]", "{}", "-1"}
 HASHES = {
     hashlib.new(algorithm, text).hexdigest()

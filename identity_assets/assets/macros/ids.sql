@@ -16,7 +16,7 @@
 {% macro is_placeholder(id) -%}
   (
     REGEXP_CONTAINS({{ bare(id) }}, r'(?s)^({{ [
-      'null', 'undefined', 'none', 'nil', 'nan', 'n/a', 'na', 'unknown', 'anonymous', 'anon', 'guest',
+      'null', 'undefined', 'none', 'nil', 'nan', 'n/a', 'na', '<na>', 'unknown', 'anonymous', 'anon', 'guest',
       'true', 'false', '\\(not set\\)', '\\[object object\\]', '\\[\\]', '\\{\\}', '-1',
       '[0-]*', '\\{\\{.*\\}\\}', placeholder_hashes | join('|')
     ] | join('|') }})$')
