@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from identity_assets.cli.options import opened, places
+from identity_assets.cli.options import opened, places, refuse_an_input
 from identity_assets.cli.subjects import chosen_kind, typed_id, user_or_device
 from identity_assets.cli.terminal import show, show_table
 from identity_assets.errors import SettingError
@@ -23,9 +23,7 @@ def access(person: str, user: bool, device: bool, source: str | None, warehouse:
 
     person, chosen = typed_id(person), chosen_kind(user, device)
     with opened(source, warehouse) as it:
-        place = it.settings.warehouse
-        if isinstance(place, Path) and place.resolve() == output.resolve():
-            raise SettingError("--output names the warehouse. Choose another file.")
+        refuse_an_input(output, it.settings)
         held = Access(it, person, chosen)
         _write(held.rows, output)
 

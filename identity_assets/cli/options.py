@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from identity_assets.cli.terminal import say, show
-from identity_assets.errors import IdentityError
+from identity_assets.errors import IdentityError, SettingError
 
 if TYPE_CHECKING:
+    from identity_assets.settings import Settings
     from identity_assets.warehouse.connection import Warehouse
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -43,3 +45,13 @@ def opened(source: object, warehouse: object, *, write: bool = False, create: bo
         Warehouse(Settings.load(source=source, warehouse=warehouse), say, write=write, create=create) as it,
     ):
         yield it
+
+
+def refuse_an_input(output: Path, settings: "Settings") -> None:
+    from identity_assets.export.files import find
+
+    folders = [source for source in settings.sources.values() if isinstance(source, Path) and source.exists()]
+    shards = [path for source in folders for path in find(source, settings)]
+    inputs = [settings.warehouse, settings.crm, settings.spend, settings.channel_rules, *shards]
+    if output.resolve() in {place.resolve() for place in inputs if isinstance(place, Path)}:
+        raise SettingError("--output names the warehouse or one of its inputs. Choose another file.")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from identity_assets.cli.options import opened, places
+from identity_assets.cli.options import opened, places, refuse_an_input
 from identity_assets.cli.terminal import show
 
 if TYPE_CHECKING:
@@ -22,13 +22,10 @@ def report(source: str | None, warehouse: str | None, output: Path) -> None:
 
 
 def write_and_show(warehouse: "Warehouse", output: Path) -> None:
-    from identity_assets.errors import SettingError
     from identity_assets.insights.findings import find
     from identity_assets.insights.report import write_report
 
-    place = warehouse.settings.warehouse
-    if isinstance(place, Path) and place.resolve() == output.resolve():
-        raise SettingError("--output names the warehouse. Choose another file.")
+    refuse_an_input(output, warehouse.settings)
     findings = find(warehouse)
     write_report(findings, output)
     for caveat in findings.caveats:

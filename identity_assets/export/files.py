@@ -17,10 +17,10 @@ from identity_assets.settings.demo import DEMO_EXPORT
 from identity_assets.warehouse.connection import Warehouse
 from identity_assets.warehouse.duckdb import DuckDB
 
-# Hidden files, the markers that other tools leave, a warehouse, and GA4's exports of users.
+# Hidden files, the markers that other tools leave, a warehouse, our commands' output, and GA4's exports of users.
 _NOT_EVENTS = re.compile(
     r"\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|_success|_(started|committed)_\d+|_(common_)?metadata"
-    r"|.*\.duckdb(\.wal|\.tmp)?|(pseudonymous_)?users_.*",
+    r"|.*\.duckdb(\.wal|\.tmp)?|identity-(report\.html|access\.json)|(pseudonymous_)?users_.*",
     re.IGNORECASE,
 )
 

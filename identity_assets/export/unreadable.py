@@ -30,7 +30,7 @@ class UnreadableFileError(IdentityError):
     def __init__(self, path: Path, cause: object) -> None:
         super().__init__(
             f"Cannot read {path}: {_reason(str(cause))}.\n"
-            "Nothing was changed. Replace the file or move it away, then run again."
+            "Nothing of it was loaded. Replace the file or move it away, then run again."
         )
 
 

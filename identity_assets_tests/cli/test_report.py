@@ -178,7 +178,11 @@ def test_before_the_marts_are_built(local):
 def test_an_output_that_cannot_be_written(local):
     local.load(Event(1, "d1"), models=CORE)
 
-    for output, message in [(local.warehouse, "names the warehouse"), (local.warehouse / "page", "Cannot write")]:
+    for output, message in [
+        (local.warehouse, "names the warehouse"),
+        (next(local.source.iterdir()), "or one of its inputs"),
+        (local.warehouse / "page", "Cannot write"),
+    ]:
         result = local.cli("report", "--output", output)
         assert (result.exit_code, message in result.stderr) == (2, True)
     assert local.rows("stitched_events", "user_pseudo_id") == ["d1"]

@@ -52,6 +52,7 @@ def test_one_file_can_be_the_source(local):
 def test_what_is_not_events_is_passed_over(local):
     local.deliver(*DAY)
     others = [".DS_Store", "._events_20260101.parquet", ".git/HEAD", "_SUCCESS", "~$events.csv", "Thumbs.db"]
+    others += ["identity-report.html", "identity-access.json"]
     for name in [*others, "users_20260101.json", "PSEUDONYMOUS_USERS_20260101/part-0.parquet"]:
         save(local, name, "not events")
     local.configure(warehouse=local.source / "warehouse.db")
