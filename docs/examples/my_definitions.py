@@ -25,5 +25,7 @@ def people(stitched_events: pd.DataFrame) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata={"people": stitched_events["resolved_user_id"].nunique()})
 
 
-identity = ia.build_definitions(settings, [*ia.MODELS, loyalty], also_run=dg.AssetSelection.assets(people))
-defs = dg.Definitions.merge(identity, dg.Definitions(assets=[people]))
+defs = dg.Definitions.merge(
+    ia.build_definitions(settings, [*ia.MODELS, loyalty], also_run=dg.AssetSelection.assets(people)),
+    dg.Definitions(assets=[people]),
+)

@@ -26,6 +26,12 @@ def configured(local, monkeypatch):
     return local
 
 
+@pytest.mark.host
+@pytest.mark.parametrize("name", ["my_definitions.py", "follow_repairs.py"])
+def test_dagster_loads_the_file(configured, name):
+    subprocess.run([BIN / "dagster", "definitions", "validate", "-f", EXAMPLES / name], check=True)
+
+
 def test_the_condition_follows_a_repaired_day(configured, instance):
     definitions = runpy.run_path(str(EXAMPLES / "follow_repairs.py"))["defs"]
     launch(configured, days(1, 2), instance)
