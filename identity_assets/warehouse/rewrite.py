@@ -10,7 +10,8 @@ import duckdb
 
 from identity_assets.errors import IdentityError, LockedError
 from identity_assets.settings import Settings
-from identity_assets.warehouse.duckdb import DuckDB, identifier, quote
+from identity_assets.warehouse.duckdb import DuckDB
+from identity_assets.warehouse.duckdb_copy import copy_database
 from identity_assets.warehouse.duckdb_file import wait_for_lock
 
 
@@ -28,7 +29,7 @@ def rewrite(path: Path, settings: Settings, say: Callable[[str], None]) -> None:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(mode=0o700)
             try:
-                _copy(engine, copy)
+                copy_database(engine, copy)
                 _keep_permissions(file, copy)
                 last.enter_context(duckdb.connect(copy))
                 copy.replace(file)
@@ -40,18 +41,6 @@ def rewrite(path: Path, settings: Settings, say: Callable[[str], None]) -> None:
     except (duckdb.Error, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise IdentityError(f"Cannot rewrite {path}, which takes room for a copy beside it: {cause}") from error
-
-
-def _copy(engine: DuckDB, copy: Path) -> None:
-    ((name, tags),) = engine.run("SELECT database_name, tags FROM duckdb_databases() WHERE path NOTNULL").fetchall()
-    triggers = engine.run("SELECT schema_name, sql FROM duckdb_triggers()").fetchall()
-    version = quote(tags["storage_version"].removesuffix("+"))
-    engine.run("CHECKPOINT; SET preserve_insertion_order = true")
-    engine.run(f"ATTACH {quote(str(copy))} AS _rewritten (TYPE duckdb, STORAGE_VERSION {version})")
-    engine.run(f"COPY FROM DATABASE {identifier(name)} TO _rewritten")
-    for schema, definition in triggers:  # COPY leaves them out.
-        engine.run(f"USE _rewritten.{identifier(schema)}; {definition}")
-    engine.run(f"USE {identifier(name)}.main; CHECKPOINT _rewritten; DETACH _rewritten")
 
 
 def _keep_permissions(file: Path, copy: Path) -> None:

@@ -22,6 +22,11 @@ CREATE TABLE mine.notes (id INT PRIMARY KEY DEFAULT nextval('ids'), mood mood, t
 INSERT INTO mine.notes (mood) VALUES ('good'), ('bad');
 CREATE TABLE mine.links (id INT REFERENCES mine.notes (id));
 INSERT INTO mine.links VALUES (5);
+CREATE TABLE mine.Branch (id INT PRIMARY KEY, parent INT REFERENCES mine.branch (id), note INT REFERENCES mine.NOTES);
+INSERT INTO mine.Branch VALUES (2, NULL, 5);
+INSERT INTO mine.Branch VALUES (1, 2, 6);
+CREATE SCHEMA mine.mine;
+CREATE TABLE mine.mine.notes AS SELECT 'nested' AS "odd name";
 CREATE INDEX by_id ON mine.links (id);
 CREATE MACRO half(x) AS x / 2;
 CREATE VIEW halves AS SELECT half(id) AS half FROM mine.notes;
@@ -49,6 +54,7 @@ def contents(file):
     kinds = ["tables", "views", "indexes", "sequences", "triggers"]
     queries = [f"SELECT sql, comment FROM duckdb_{kind}() WHERE database_name <> 'system'" for kind in kinds]
     queries += [f"FROM {name}" for name in ("events", "mine.notes", "mine.links", "halves", "log")]
+    queries += ["FROM mine.branch", "FROM mine.mine.notes"]
     with duckdb.connect(file, read_only=True) as connection:
         return [sorted(connection.execute(query).fetchall()) for query in queries]
 
