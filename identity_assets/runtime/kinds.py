@@ -96,7 +96,7 @@ class ByDay(_Query):
                 differences += _replace(context, scope, self.select(context, scope), watch).differences
             else:
                 engine.replace(table, scope, inline(self.select(context, scope)))
-        rows, groups = [], list(batches(days, engine.days_per_statement))
+        rows, groups = [], list(batches(days, self.days_at_once(context)))
         for number, batch in enumerate(groups, 1):
             if len(groups) > 1 and not table.name.startswith("_"):
                 context.warehouse.say(f"{table.name}: {batch[0]} to {batch[-1]} ({number}/{len(groups)})")
@@ -104,6 +104,9 @@ class ByDay(_Query):
             rows.append(written.rows)
             differences += written.differences
         return Written(union(rows or [table.nothing]), days, repaired, differences)
+
+    def days_at_once(self, context: Context) -> int:
+        return context.engine.days_per_statement
 
     def _repair_scopes(self, context: Context, days: list[date], is_stale: str, *, may_clear: bool) -> list[str]:
         engine = context.engine

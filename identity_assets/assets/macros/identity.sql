@@ -38,10 +38,13 @@
 {%- endmacro %}
 
 {# The user of each GA session in which exactly one signed in. #}
-{% macro session_users() -%}
+{% macro session_users(devices) -%}
   (
     SELECT property, user_pseudo_id, ga_session_id, MIN(user_id) AS only_user_id
     FROM {{ sign_ins() }}
+    {%- if devices %}
+    WHERE user_pseudo_id IN (SELECT user_pseudo_id FROM {{ devices }})
+    {%- endif %}
     GROUP BY property, user_pseudo_id, ga_session_id
     HAVING MIN(user_id) = MAX(user_id)
   )
@@ -57,7 +60,8 @@
   {%- endfor %}
 {%- endmacro %}
 
-{% macro stitch(events) -%}
+{# If the events are of few devices, `devices` is a relation that has them all, so that other sign-ins are not read. #}
+{% macro stitch(events, devices=none) -%}
   {% set is_time_bounded = settings.strategy == 'time_bounded' -%}
   (
     WITH _candidates AS (
@@ -69,7 +73,7 @@
         COALESCE(_mapping.has_multiple_users, {{ is_excluded('_events.user_pseudo_id') }}) AS is_shared_device
       FROM {{ events }} AS _events
       LEFT JOIN {{ ref('identity_mapping') }} AS _mapping ON _mapping.user_pseudo_id = _events.user_pseudo_id
-      LEFT JOIN {{ session_users() }} AS _sessions
+      LEFT JOIN {{ session_users(devices) }} AS _sessions
         ON _sessions.user_pseudo_id = _events.user_pseudo_id AND _sessions.ga_session_id = _events.ga_session_id
         AND _sessions.property = _events.property
       {{ join_stretches() if is_time_bounded }}
@@ -98,17 +102,15 @@
 
 {# The stitched visits of the visitors in scope. Whoever owns events on a device has sent their ID from it. #}
 {% macro visits(scope) -%}
-  {% set candidates -%}
-    (
-      SELECT * FROM {{ ref('visits') }}
-      {%- if keys %}
-      WHERE COALESCE(user_pseudo_id, user_id) IN (
-        SELECT COALESCE(user_pseudo_id, user_id) FROM {{ ref('visits') }} WHERE user_id IN (SELECT id FROM {{ keys }})
-        UNION ALL
-        SELECT id FROM {{ keys }}
-      )
-      {%- endif %}
-    )
-  {%- endset -%}
-  {{ once('SELECT * FROM ' ~ stitch(candidates) ~ ' WHERE ' ~ scope) }}
+  {% if keys -%}
+    {% set devices = once(
+      'SELECT COALESCE(user_pseudo_id, user_id) AS user_pseudo_id FROM ' ~ ref('visits')
+      ~ ' WHERE user_id IN (SELECT id FROM ' ~ keys ~ ') UNION DISTINCT SELECT id FROM ' ~ keys
+    ) -%}
+    {% set on_them = 'COALESCE(user_pseudo_id, user_id) IN (SELECT user_pseudo_id FROM ' ~ devices ~ ')' -%}
+    {% set stitched = stitch('(SELECT * FROM ' ~ ref('visits') ~ ' WHERE ' ~ on_them ~ ')', devices) -%}
+  {% else -%}
+    {% set stitched = stitch(ref('visits')) -%}
+  {% endif -%}
+  {{ once('SELECT * FROM ' ~ stitched ~ ' WHERE ' ~ scope) }}
 {%- endmacro %}

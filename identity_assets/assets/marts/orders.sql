@@ -8,7 +8,7 @@ WITH stitched AS (
   SELECT
     * REPLACE ({{ ids.valid('transaction_id', 'NULL') }} AS transaction_id, COALESCE(amount, 0) AS amount),
     COALESCE(CAST({{ facts.micros('IF(ABS(sent_value) > 9e12, NULL, sent_value)') }} AS STRING) || ' ' || COALESCE(sent_currency, ''), '') AS as_sent
-  FROM {{ identity.stitch(ref('_purchases')) }}
+  FROM {{ identity.stitch(ref('_purchases'), devices=ref('_purchases')) }}
 ),
 
 -- A number that a crowd bought under is a tag's default value.

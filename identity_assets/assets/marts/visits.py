@@ -10,6 +10,7 @@ from identity_assets.assets.core.identity_mapping import owners
 from identity_assets.assets.core.keys import DEVICE
 from identity_assets.assets.core.raw_ga4_events import raw_ga4_events
 from identity_assets.assets.model import Model
+from identity_assets.runtime.context import Context
 from identity_assets.runtime.kinds import ByDay, Repair
 from identity_assets.runtime.watch import Watch
 from identity_assets.settings import Settings
@@ -54,11 +55,20 @@ VISITS = Table(
 )
 
 
+class Folded(ByDay):
+    def days_at_once(self, context: Context) -> int:
+        """DuckDB spills to disk when it folds more than about five million events, and takes twice as long."""
+        engine, most = context.engine, super().days_at_once(context)
+        if engine.bills_by_partition:
+            return most
+        return max(1, min(most, 5_000_000 * len(context.state.days) // max(1, engine.count(RAW.name))))
+
+
 def _as_set(settings: Settings) -> dict[str, Any]:
     links = [Column(f"link_{name}", Type.STRING, f"The parameter `{name}`.") for name in settings.link_params]
     fields: dict[str, Any] = {"table": replace(VISITS, columns=[*VISITS.columns, *links])}
     if settings.strategy == "time_bounded":
-        fields |= {"kind": ByDay(SQL, Repair(DEVICE, HERE / "stale_visits.sql")), "also_reads": [owners]}
+        fields |= {"kind": Folded(SQL, Repair(DEVICE, HERE / "stale_visits.sql")), "also_reads": [owners]}
     return fields
 
 
@@ -66,7 +76,7 @@ visits = Model(
     VISITS,
     "A day's raw events folded by device and session, without identity. It is the marts' working table, and its "
     "columns may change between releases.",
-    ByDay(SQL),
+    Folded(SQL),
     checks=[
         no_rows(
             "event_count_matches_raw",
