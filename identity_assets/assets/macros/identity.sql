@@ -100,17 +100,24 @@
   )
 {%- endmacro %}
 
-{# The stitched visits of the visitors in scope. Whoever owns events on a device has sent their ID from it. #}
+{# The keys, and each device that has sent one of them as a user ID. Only there can events be theirs. #}
+{% macro _devices_of_keys(table) -%}
+  (
+    SELECT COALESCE(user_pseudo_id, user_id) AS user_pseudo_id FROM {{ ref(table) }} WHERE user_id IN (SELECT id FROM {{ keys }})
+    UNION ALL
+    SELECT id FROM {{ keys }}
+  )
+{%- endmacro %}
+
+{# The stitched visits of the visitors in scope. #}
 {% macro visits(scope) -%}
-  {% if keys -%}
-    {% set devices = once(
-      'SELECT COALESCE(user_pseudo_id, user_id) AS user_pseudo_id FROM ' ~ ref('visits')
-      ~ ' WHERE user_id IN (SELECT id FROM ' ~ keys ~ ') UNION DISTINCT SELECT id FROM ' ~ keys
-    ) -%}
-    {% set on_them = 'COALESCE(user_pseudo_id, user_id) IN (SELECT user_pseudo_id FROM ' ~ devices ~ ')' -%}
-    {% set stitched = stitch('(SELECT * FROM ' ~ ref('visits') ~ ' WHERE ' ~ on_them ~ ')', devices) -%}
-  {% else -%}
-    {% set stitched = stitch(ref('visits')) -%}
-  {% endif -%}
-  {{ once('SELECT * FROM ' ~ stitched ~ ' WHERE ' ~ scope) }}
+  {% set candidates -%}
+    (
+      SELECT * FROM {{ ref('visits') }}
+      {%- if keys %}
+      WHERE COALESCE(user_pseudo_id, user_id) IN {{ _devices_of_keys('visits') }}
+      {%- endif %}
+    )
+  {%- endset -%}
+  {{ once('SELECT * FROM ' ~ stitch(candidates, keys and _devices_of_keys('_sign_ins')) ~ ' WHERE ' ~ scope) }}
 {%- endmacro %}
