@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pytest
+
+from identity_assets.errors import SettingError
 from identity_assets_tests.export.saving import as_csv, as_lines, flat, load, nested, save
 from identity_assets_tests.support.events import Event
 from identity_assets_tests.support.project import CORE
@@ -53,7 +56,15 @@ def test_the_setting_brings_no_forgotten_user_back(project):
     project.load(*events, models=CORE)
     assert project.cli("forget", "A", "--yes").exit_code == 0
     project.remove_shard("events_20260101")
-    assert users(project, user_id_from="event_params.member") == {"other": None}
+    # The day's only copy: a wrong setting would erase a stranger for good, so the run asks first.
+    with pytest.raises(SettingError, match="--accept-fewer"):
+        users(project, user_id_from="event_params.member")
+    assert {row["user_pseudo_id"]: row["user_id"] for row in project.table("raw_ga4_events")} == {
+        "d": None,
+        "other": None,
+    }
+    assert project.cli("run", "--from", "2026-01-01", "--to", "2026-01-01", "--accept-fewer").exit_code == 0
+    assert users(project) == {"other": None}
 
 
 def test_audit_and_report_mention_the_setting_only_while_no_event_has_a_user(local):
