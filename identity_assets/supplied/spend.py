@@ -107,7 +107,8 @@ def _table(warehouse: Warehouse, place: BigQueryPath) -> tuple[dict[str, str], l
 
     engine, table, names = open_table(place, warehouse)
     columns = _columns(place, names)
-    return columns, engine.query(f"SELECT {', '.join(f'`{name}`' for name in columns.values())} FROM {table}")
+    in_lower_case = ", ".join(f"`{name}` AS `{name}`" for name in columns.values())
+    return columns, engine.query(f"SELECT {in_lower_case} FROM {table}")
 
 
 def _columns(place: object, names: Iterable[str]) -> dict[str, str]:
