@@ -85,9 +85,7 @@ def _number(value: str, found: DuckDBPyType, name: str, declared: AnyType) -> st
     if declared is Type.BOOL:
         number, why = f"TRY_CAST(regexp_replace({written}, '\\.0$', '') AS BOOLEAN)", "is neither true nor false"
     elif declared is Type.FLOAT:
-        # A decimal comma, unless it could separate thousands.
-        number = f"TRY_CAST(regexp_replace({written}, '^(-?\\d+),(\\d\\d?|\\d{{4,}})$', '\\1.\\2') AS DOUBLE)"
-        why = "is not a plain number, such as 1234.5"
+        number, why = f"TRY_CAST({_with_point(written)} AS DOUBLE)", "is not a plain number, such as 1234.5"
     else:
         # A plain cast would round 1.5, and accept the 1.76723E+15 that a spreadsheet leaves of a timestamp.
         number = (
@@ -117,9 +115,14 @@ def flat_param(reader: Reader, key: str, column: str) -> str:
         return f"nullif({whole}, 'nan')"
     if reader.format != "csv":
         return value
-    if key == "value":  # It may have a decimal comma.
-        value = f"regexp_replace(trim({value}), '^(-?\\d+),(\\d\\d?)$', '\\1.\\2')"
-    return f"nullif(trim({value}), '')"
+    written = f"nullif(trim({value}), '')"
+    return _with_point(written) if key == "value" else written
+
+
+def _with_point(number: str) -> str:
+    """In place of a decimal comma, unless that could separate thousands."""
+    replaced = f"regexp_replace({number}, '^(-?\\d+),(\\d+)$', '\\1.\\2')"
+    return f"CASE WHEN regexp_full_match({number}, '-?[1-9]\\d?\\d?,\\d{{3}}') THEN {number} ELSE {replaced} END"
 
 
 def from_json_text(column: str, declared: str, *, is_record: bool) -> str:

@@ -209,6 +209,14 @@ def test_ga_session_id_is_an_int_or_digits_or_the_cookie(local, form):
     assert [row["ga_session_id"] for row in load(local)] == [2**40, 1747075570, 1747075570, *[None] * 6]
 
 
+@pytest.mark.parametrize(("column", "loaded"), [("value", "event_value"), ("purchase_revenue", "purchase_revenue")])
+def test_a_decimal_comma_is_read_wherever_it_cannot_separate_thousands(local, column, loaded):
+    amounts = {"12,5": 12.5, "12,50": 12.5, "8,3333": 8.3333, "0,125": 0.125, "1234,567": 1234.567}
+    rows = flat([Event(1, f"d{n}", name="purchase") for n in range(len(amounts))])
+    save(local, "events.csv", as_csv([row | {column: a} for row, a in zip(rows, amounts, strict=True)], delimiter=";"))
+    assert [row[loaded] for row in load(local)] == list(amounts.values())
+
+
 def test_a_json_row_at_the_limit_is_read(local):
     rows = nested([Event(1, "a"), Event(1, "b")])
     room = MAX_JSON_ROW_BYTES - len(as_lines([rows[-1] | {"items": ""}]))
