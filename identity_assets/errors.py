@@ -13,6 +13,14 @@ class SettingError(IdentityError):
     exit_status = 2
 
 
+class ForeignTableError(IdentityError):
+    def __init__(self, table: str) -> None:
+        super().__init__(
+            f"The warehouse has a table {table} that identity-assets did not write. "
+            "Rename it, or point IDENTITY_WAREHOUSE elsewhere."
+        )
+
+
 class LockedError(IdentityError):
     """Another process has the DuckDB file open."""
 

@@ -23,7 +23,7 @@ _NEW_MARTS = ("visits", "conversions", "touchpoints", "attribution", "markov_att
 
 
 def open_state(warehouse: Warehouse) -> State:
-    """The warehouse's state. A writer first creates the warehouse, or migrates it."""
+    """The warehouse's state. A writer first migrates one of an older format."""
     steps = [_rename_parameters, _drop_internal_tables, _name_the_property, _give_hashes_a_kind, _drop_is_named]
     return migrations.open_state(warehouse, partial(_convert, warehouse), steps)
 

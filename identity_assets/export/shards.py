@@ -88,7 +88,8 @@ SHARDS = Table(
 
 def loaded_shards(engine: Engine) -> list[Shard]:
     """Those that each day was loaded from, and those that they superseded."""
-    rows = engine.read(SHARDS.name) if engine.columns(SHARDS.name) else []
+    is_ours = "day_count" in engine.columns(SHARDS.name)  # The load refuses a user's table of that name.
+    rows = engine.read(SHARDS.name) if is_ours else []
     for row in rows:
         row["streams"] = row["streams"] and frozenset(json.loads(row["streams"]))
     return sorted(Shard(**row) for row in rows)

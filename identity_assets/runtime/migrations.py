@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from identity_assets.errors import IdentityError, SettingError
+from identity_assets.errors import ForeignTableError, IdentityError, SettingError
 from identity_assets.runtime import state
-from identity_assets.runtime.changes import CHANGES
 from identity_assets.runtime.state import FORMAT_VERSION, HEADER, State
 from identity_assets.warehouse.connection import Warehouse
 
@@ -13,13 +12,14 @@ Migration = Callable[[Warehouse, State], None]
 
 
 def open_state(warehouse: Warehouse, convert: Callable[[str], State], migrations: Sequence[Migration]) -> State:
-    """The state, once the warehouse exists in today's format. `convert` reads an older format's state."""
+    """The state, once the warehouse is in today's format. `convert` reads an older format's state."""
     engine = warehouse.engine
-    if not engine.columns(HEADER):
+    if not (columns := engine.columns(HEADER)):
         if not warehouse.may_create:
             raise warehouse.missing
-        engine.create(CHANGES)
-        state.initialize(engine)
+        return State()  # The first step stores it, once it has found that no name is taken.
+    if "format_version" not in columns:
+        raise ForeignTableError(HEADER)
     (header,) = engine.read(HEADER)
     version = header["format_version"]
     if version > FORMAT_VERSION:

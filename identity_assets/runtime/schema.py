@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from identity_assets.errors import IdentityError
+from identity_assets.errors import ForeignTableError, IdentityError
 from identity_assets.runtime.catalog import Catalog, Node
+from identity_assets.runtime.changes import CHANGES
 from identity_assets.runtime.kinds import Load, View
 from identity_assets.runtime.state import State
 from identity_assets.warehouse.engine import Engine
@@ -16,15 +17,13 @@ def tables_of(node: Node) -> list[Table]:
 
 
 def refuse_foreign_tables(engine: Engine, nodes: Iterable[Node], state: State) -> None:
-    for table in (table for node in nodes if node.name not in state.builds for table in tables_of(node)):
+    unclaimed = [table for node in nodes if node.name not in state.builds for table in tables_of(node)]
+    for table in [*unclaimed, CHANGES] if state.is_new else unclaimed:
         present = _columns(engine, table)
         # A first run that failed leaves our table unrecorded.
         may_have_rows = table.name in state.begun
         if present and not (present.issuperset(table.names[:3]) and (may_have_rows or not engine.count(table.name))):
-            raise IdentityError(
-                f"The warehouse has a table {table.name} that identity-assets did not write. "
-                "Rename it, or point IDENTITY_WAREHOUSE elsewhere."
-            )
+            raise ForeignTableError(table.name)
 
 
 def must_be_replaced(engine: Engine, node: Node) -> bool:

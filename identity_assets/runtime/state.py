@@ -52,6 +52,10 @@ class State(BaseModel):
     notes: dict[str, str] = {}  # Whatever a model needs to remember.
     migrations_left: int = 0
 
+    @property
+    def is_new(self) -> bool:
+        return not self.revision
+
     def drop_changes(self, changes: Iterable[Change]) -> None:
         """Take them out of the log. A follower that has not seen them must then rebuild."""
         for change in list(changes):
@@ -73,7 +77,7 @@ def initialize(engine: Engine) -> None:
 
 
 def read(engine: Engine) -> State:
-    return State.model_validate_json(engine.read(HEADER)[0]["state"])
+    return State.model_validate_json(engine.read(HEADER)[0]["state"]) if engine.columns(HEADER) else State()
 
 
 def commit(engine: Engine, state: State, after: int, first: Sequence[str] = ()) -> None:

@@ -9,7 +9,7 @@ from functools import cache
 from identity_assets.errors import IdentityError, WriteConflictError
 from identity_assets.runtime import schema, state
 from identity_assets.runtime.catalog import Catalog, Node
-from identity_assets.runtime.changes import ChangeLog
+from identity_assets.runtime.changes import CHANGES, ChangeLog
 from identity_assets.runtime.checks import Check, Finding
 from identity_assets.runtime.context import Context, Plan, Request, Written
 from identity_assets.runtime.examination import Examination, examine, published_figures
@@ -67,6 +67,9 @@ class Step:
         parts = self.catalog.parts(self.node.name)
         self._require_current_inputs()
         self._refuse_foreign_tables()
+        if self.state.is_new:
+            self.engine.create(CHANGES)
+            state.initialize(self.engine)
         self._say_which_settings_changed()
         incomplete = [node for node in parts if not schema.is_complete(self.engine, node)]
         replaced = self._retire(parts, incomplete)

@@ -22,6 +22,19 @@ def test_a_newer_format_is_refused(project):
         assert "format version 3, from a newer identity-assets" in result.stderr
 
 
+@pytest.mark.parametrize("name", ["_changes", "_warehouse", "_shards", "attribution"])
+def test_a_taken_name_is_refused_before_anything_is_written(local, name):
+    with duckdb.connect(local.warehouse) as connection:
+        connection.execute(f"CREATE TABLE {name} AS SELECT 'mine' AS note")
+    local.deliver(Event(1, "d1"))
+    result = local.cli("run")
+    assert result.exit_code == 1
+    assert f"a table {name} that identity-assets did not write" in result.stderr
+    with duckdb.connect(local.warehouse) as connection:
+        assert connection.sql("SHOW TABLES").fetchall() == [(name,)]
+        assert connection.table(name).fetchall() == [("mine",)]
+
+
 @pytest.mark.parametrize(("kind", "rows"), [("TABLE", 1), ("TABLE", 0), ("VIEW", 1)])
 def test_a_user_s_own_table_of_the_same_name_is_left_alone(local, kind, rows):
     with duckdb.connect(local.warehouse) as connection:
