@@ -39,6 +39,7 @@ class DuckDB(Engine):
         self._is_in_transaction = False
         self._numbers = count()
         self._temporary: list[str] = []
+        self._kinds: dict[str, str] | None = None  # Listing is slow, so it is kept until something may change it.
         ((threads, database),) = self.run("SELECT current_setting('threads'), current_database()").fetchall()
         schema = settings.duckdb_schema
         self._is_ours = f"database_name = current_database() AND lower(schema_name) = {quote(schema)}"
@@ -77,11 +78,13 @@ class DuckDB(Engine):
 
     def _kind(self, name: str) -> str | None:
         """TABLE or VIEW, if there is one."""
-        for kind in ("TABLE", "VIEW"):
-            is_it = f"{self._is_ours} AND lower({kind}_name) = lower({quote(name)})"
-            if self.run(f"SELECT 1 FROM duckdb_{kind}s() WHERE {is_it}").fetchall():
-                return kind
-        return None
+        if self._kinds is None:
+            self._kinds = {
+                found.lower(): kind
+                for kind in ("TABLE", "VIEW")
+                for (found,) in self.run(f"SELECT {kind}_name FROM duckdb_{kind}s() WHERE {self._is_ours}").fetchall()
+            }
+        return self._kinds.get(name.lower())
 
     def _types(self, relation: str) -> dict[str, str]:
         return {name: str(type_) for name, type_, *_ in self.run(f"FROM {relation} LIMIT 0").description}
@@ -124,6 +127,7 @@ class DuckDB(Engine):
         self.define(f"CREATE TABLE IF NOT EXISTS {self.name(table.name)} ({table.column_definitions})")
 
     def define(self, ddl: str) -> None:
+        self._kinds = None
         self.run(to_duckdb(ddl))
 
     def alter(self, ddl: str) -> None:
@@ -149,6 +153,7 @@ class DuckDB(Engine):
         return name
 
     def write(self, statement: str) -> None:
+        self._kinds = None
         if not self._is_in_transaction:
             self.run("BEGIN")
             self._is_in_transaction = True
@@ -176,6 +181,7 @@ class DuckDB(Engine):
         self.run(f"SET max_vacuum_tasks = {100_000 if is_bloated else 0}")
 
     def _end(self, statement: str) -> None:
+        self._kinds = None
         was_in_transaction, self._is_in_transaction = self._is_in_transaction, False
         if was_in_transaction:
             self.run(statement)
